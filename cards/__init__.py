@@ -1,0 +1,1 @@
+"""Renders records for people: dataset cards and scorecards."""

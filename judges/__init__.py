@@ -1,0 +1,1 @@
+"""Judges: models that score replies against a rubric. None is available yet."""

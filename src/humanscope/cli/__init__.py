@@ -1,0 +1,1 @@
+"""The `humanscope` command. Each command imports its heavy libraries when it runs."""

@@ -1,0 +1,1 @@
+"""Items, images, tables, statistics and errors: what every other layer builds on."""

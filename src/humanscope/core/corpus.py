@@ -1,0 +1,117 @@
+"""Reads a corpus folder straight from its Parquet files, holding one row group of images at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from humanscope.core.errors import InputError, brief
+from humanscope.core.files import digest, read_versioned
+from humanscope.core.images import Photo
+from humanscope.core.items import TASK_NAMES, Item
+
+FORMAT_VERSION = 1
+INFO_FILE = "corpus.json"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a source says of itself."""
+
+    name: str
+    description: str = ""
+    credits: list[str] = field(default_factory=list)
+    notice: str | None = None
+    """A caution that is shown beside every result on this corpus."""
+
+
+class _Place(NamedTuple):
+    file: Path
+    row_group: int
+    row: int
+
+
+class Corpus:
+    """Every item of a corpus, with its images left on disk until they are asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = [file for task in TASK_NAMES for file in sorted((folder / task).glob("*.parquet"))]
+        if not self.files:
+            raise InputError(f"{folder} is not a corpus: it has no TASK/*.parquet. Make one with `humanscope build`.")
+        self.provenance = self._read_info()
+        self.items: list[Item] = []
+        self._places: dict[str, _Place] = {}
+        for file in self.files:
+            try:
+                self._index(file)
+            except (pa.ArrowException, OSError, TypeError, KeyError) as error:
+                raise InputError(f"{file} is not a corpus file: {brief(error)}") from error
+        seen: set[str] = set()
+        for item in self.items:
+            if item.id in seen:
+                raise InputError(f"{folder}: the id {item.id!r} is used twice.")
+            seen.add(item.id)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(digest(item.to_row()) for item in self.items)
+
+    def by_image(self, items: Iterable[Item]) -> Iterator[tuple[bytes, list[Item]]]:
+        """Each distinct image once, with all of the given items that show it, whatever their task."""
+        wanted: defaultdict[_Place, list[Item]] = defaultdict(list)
+        for item in items:
+            wanted[self._places[item.image_sha256]].append(item)
+        loaded, images = None, pa.array([])
+        for place in sorted(wanted):
+            if loaded != place[:2]:
+                loaded, images = place[:2], _images(place.file, place.row_group)
+            yield images[place.row]["bytes"].as_py() or b"", wanted[place]
+
+    def _read_info(self) -> Provenance:
+        path = self.folder / INFO_FILE
+        if not path.is_file():
+            return Provenance(self.folder.resolve().name)
+        info = read_versioned(path, FORMAT_VERSION)
+        present = {file.relative_to(self.folder).as_posix() for file in self.files}
+        if missing := sorted(set(info.get("files", ())) - present):
+            raise InputError(f"{self.folder} is incomplete: {missing[0]} is missing. Build or download it again.")
+        try:
+            return Provenance(**info["provenance"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path} has no readable provenance: {brief(error)}") from error
+
+    def _index(self, path: Path) -> None:
+        with pq.ParquetFile(path) as file:
+            columns = [name for name in file.schema_arrow.names if name != "image"]
+            for group in range(file.num_row_groups):
+                items = [Item.from_row(row) for row in file.read_row_group(group, columns=columns).to_pylist()]
+                images = None if all(item.image_sha256 and item.width for item in items) else _images(path, group)
+                for row, item in enumerate(items):
+                    try:
+                        if images is not None:
+                            photo = Photo.from_bytes(images[row]["bytes"].as_py() or b"")
+                            item = replace(item, image_sha256=photo.sha256, width=photo.width, height=photo.height)
+                        item.check()
+                    except InputError as error:
+                        raise InputError(f"{path}, item {item.id!r}: {error}") from error
+                    self.items.append(item)
+                    self._places.setdefault(item.image_sha256, _Place(path, group, row))
+
+
+def fingerprint(row_digests: Iterable[str]) -> str:
+    """Names a corpus by its content, whatever the order of its rows or the layout of its files."""
+    return f"{sum(int(row, 16) for row in row_digests) % (1 << 128):032x}"
+
+
+def _images(path: Path, row_group: int) -> pa.ChunkedArray:
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read_row_group(row_group, columns=["image"]).column("image")
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is damaged: {brief(error)}") from error

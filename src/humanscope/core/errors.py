@@ -1,0 +1,34 @@
+"""The failures that users meet as one message and an exit status."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HumanscopeError(Exception):
+    """A failure whose message is all that the user needs."""
+
+    exit_status = 2
+
+
+class InputError(HumanscopeError, ValueError):
+    """Something given to us cannot be used. The message names the file, the row and the cause."""
+
+
+class IncompleteError(HumanscopeError):
+    """Work stopped early. What was done is kept, and the same command resumes it."""
+
+    exit_status = 3
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not one of the known ones."""
+    names = list(known)
+    close = get_close_matches(name, names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}."
+
+
+def brief(error: BaseException | str, limit: int = 300) -> str:
+    """Another library's error on one line."""
+    text = " ".join(str(error).split()) or type(error).__name__
+    return text if len(text) <= limit else text[:limit] + "…"

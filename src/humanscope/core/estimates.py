@@ -1,0 +1,167 @@
+"""Means, differences and ratios with intervals that treat the image, not the question, as the unit.
+
+Images are resampled by leaving each one out in turn (the jackknife). That gives a variance, the variance an
+effective sample size, and that a Wilson interval, which stays inside 0..1 and keeps a width at 0% and 100%.
+Differences and ratios combine two such intervals by Zou and Donner's method of variance recovery.
+docs/statistics.md gives the formulas and the measured coverage.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri, stdtrit
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+Z95 = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval, or the reason why there is none."""
+
+    value: float | None
+    ci: tuple[float, float] | None = None
+    reason: str | None = None
+
+    @classmethod
+    def undefined(cls, reason: str) -> "Estimate":
+        return cls(None, None, reason)
+
+    @classmethod
+    def between(cls, value: float, low: float, high: float) -> "Estimate":
+        return cls(float(value), (float(min(low, value)), float(max(high, value))))
+
+    @property
+    def interval(self) -> list[float] | None:
+        """The interval as JSON holds it."""
+        return list(self.ci) if self.ci else None
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean of scores in 0..1 that remembers what each image contributed, so that means can be combined."""
+
+    value: float
+    n: int
+    images: Codes
+    shares: Floats
+    """Each image's share of the weight."""
+    pulls: Floats
+    """How far the mean falls when each image is left out."""
+
+    @classmethod
+    def of(cls, scores: ArrayLike, images: Codes, weights: ArrayLike | None = None) -> "Mean":
+        values = np.asarray(scores, dtype=np.float64)
+        weight = np.ones_like(values) if weights is None else np.asarray(weights, dtype=np.float64)
+        present, index = np.unique(images, return_inverse=True)
+        sums, sizes = np.bincount(index, values * weight), np.bincount(index, weight)
+        total = sizes.sum()
+        value = math.fsum(sums) / total
+        # One image says nothing about the spread, so it is given the largest that a score can have.
+        pulls = (sums - value * sizes) / (total - sizes) if len(present) > 1 else np.array([0.5])
+        return cls(float(value), len(values), present, sizes / total, pulls)
+
+    @classmethod
+    def across(cls, means: Sequence["Mean"]) -> "Mean":
+        """The equal-weight mean of means, which may share images."""
+        present, index = np.unique(np.concatenate([mean.images for mean in means]), return_inverse=True)
+        shares = np.bincount(index, np.concatenate([mean.shares for mean in means])) / len(means)
+        pulls = np.bincount(index, np.concatenate([mean.pulls for mean in means])) / len(means)
+        value = math.fsum(mean.value for mean in means) / len(means)
+        return cls(value, sum(mean.n for mean in means), present, shares, pulls)
+
+    @property
+    def n_images(self) -> int:
+        return len(self.images)
+
+    @cached_property
+    def effective_n(self) -> float:
+        """How many independent right-or-wrong answers would be as precise as this mean."""
+        count = self.n_images
+        if count == 1:
+            return 1.0
+        images = 1 / float(self.shares @ self.shares)
+        variance = (count - 1) / count * float(self.pulls @ self.pulls)
+        # Near 0% or 100% the data cannot show how alike an image's answers are. A small pseudo-variance then
+        # moves the result to the cautious reading: one independent answer per image.
+        prior = 0.25 / images
+        spread = self.value * (1 - self.value) + prior
+        measured = spread / (variance + prior / images) * (Z95 / stdtrit(max(images - 1, 1), 0.975)) ** 2
+        cautious = min(images, spread / (variance * (count - 1) / count + prior / images))
+        return float(max(measured, cautious))
+
+    def bounds(self, z: float = Z95) -> tuple[float, float]:
+        n, p = self.effective_n, self.value
+        centre = (p + z * z / (2 * n)) / (1 + z * z / n)
+        half = z * math.sqrt(max(p * (1 - p), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+        return (0.0 if p <= 0 else centre - half), (1.0 if p >= 1 else centre + half)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.between(self.value, *self.bounds())
+
+
+def codes(labels: Iterable[Hashable]) -> Codes:
+    """Equal labels as equal whole numbers, counted from 0."""
+    seen: dict[Hashable, int] = {}
+    return np.fromiter((seen.setdefault(label, len(seen)) for label in labels), dtype=np.intp)
+
+
+def correlations(means: Sequence[Mean]) -> Floats:
+    """How the means move together through the images that they share.
+
+    Shrunk towards 0 for few images: two means that agree on ten images need not agree on the next.
+    """
+    present, index = np.unique(np.concatenate([mean.images for mean in means]), return_inverse=True)
+    if len(present) == len(index):
+        return np.zeros((len(means), len(means)))
+    pulls = np.zeros((len(means), len(present)))
+    counts = np.array([mean.n_images for mean in means])
+    pulls[np.repeat(np.arange(len(means)), counts), index] = np.concatenate([mean.pulls for mean in means])
+    norms = np.linalg.norm(pulls, axis=1, keepdims=True)
+    unit = np.divide(pulls, norms, out=np.zeros_like(pulls), where=norms > 1e-12)
+    fewer = np.minimum.outer(counts, counts)
+    return np.asarray(unit @ unit.T * fewer / (fewer + 4))
+
+
+def difference_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
+    """Entry [i, j] is the lower bound of mean i minus mean j; its upper bound is minus entry [j, i]."""
+    values = np.array([mean.value for mean in means])
+    low, high = np.array([mean.bounds(z) for mean in means]).T
+    down, up = (values - low)[:, None], (high - values)[None, :]
+    reach = np.sqrt(np.maximum(down**2 + up**2 - 2 * correlations(means) * down * up, 0))
+    return np.asarray(values[:, None] - values[None, :] - reach)
+
+
+def difference(first: Mean, second: Mean) -> Estimate:
+    bounds = difference_bounds([first, second])
+    return Estimate.between(first.value - second.value, max(bounds[0, 1], -1), min(-bounds[1, 0], 1))
+
+
+def ratio_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
+    """Entry [i, j] is the lower bound of mean i over mean j; its upper bound is 1 over entry [j, i]."""
+    values = np.array([mean.value for mean in means])
+    low, high = np.array([mean.bounds(z) for mean in means]).T
+    cross = np.outer(values, values) - correlations(means) * np.outer(values - low, high - values)
+    top, bottom = (low * (2 * values - low))[:, None], (high * (2 * values - high))[None, :]
+    root = cross + np.sqrt(np.maximum(cross**2 - top * bottom, 0))
+    return np.asarray(np.divide(top, root, out=np.zeros_like(root), where=root > 0))
+
+
+def ratio(top: Mean, bottom: Mean) -> Estimate:
+    """`bottom` must be above 0."""
+    bounds = ratio_bounds([top, bottom])
+    return Estimate.between(top.value / bottom.value, bounds[0, 1], 1 / bounds[1, 0])
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for having run all of these tests."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return [float(value) for value in np.minimum(adjusted, 1)]

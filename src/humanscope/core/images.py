@@ -1,0 +1,109 @@
+"""Photos as a corpus stores them: upright, 8-bit, opaque, in a format that every server takes."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from humanscope.core.errors import InputError, brief
+from humanscope.core.items import Box
+
+# Pillow knows more formats, but some of them start other programs.
+_READABLE = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM")
+
+
+@dataclass(frozen=True)
+class Photo:
+    data: bytes
+    width: int
+    height: int
+    source_orientation: int = 1
+    """The EXIF orientation of the file that this was made from."""
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Photo":
+        if not path.is_file():
+            raise InputError(f"the image {path} does not exist.")
+        try:
+            return cls.from_bytes(path.read_bytes())
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Photo":
+        """Keeps the bytes of a plain upright JPEG or PNG, and re-encodes anything else."""
+        image = _open(data)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation = orientation if orientation in range(2, 9) else 1
+        plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+        if plain and orientation == 1 and image.format in ("JPEG", "PNG"):
+            return cls(data, *image.size)
+        upright = _upright_rgb(image)
+        stored = cls.from_pixels(upright, jpeg_quality=95 if image.format in ("JPEG", "MPO") else None)
+        return cls(stored.data, *upright.size, orientation)
+
+    @classmethod
+    def from_pixels(cls, image: Image.Image, *, jpeg_quality: int | None = None) -> "Photo":
+        """Lossless PNG, unless a JPEG quality is given."""
+        stream = io.BytesIO()
+        if jpeg_quality is None:
+            image.save(stream, "PNG", compress_level=3, icc_profile=None)
+        else:
+            image.save(stream, "JPEG", quality=jpeg_quality)
+        return cls(stream.getvalue(), *image.size)
+
+    @property
+    def source_size(self) -> tuple[int, int]:
+        """Width and height before the EXIF rotation."""
+        return (self.height, self.width) if self.source_orientation >= 5 else (self.width, self.height)
+
+    def upright_box(self, box: Box) -> Box:
+        """Moves a box drawn on the unrotated pixels to the stored image."""
+        x1, y1, x2, y2 = box
+        if self.source_orientation >= 5:
+            x1, y1, x2, y2 = y1, x1, y2, x2
+        if self.source_orientation in (2, 3, 6, 7):
+            x1, x2 = self.width - x2, self.width - x1
+        if self.source_orientation in (3, 4, 7, 8):
+            y1, y2 = self.height - y2, self.height - y1
+        return (x1, y1, x2, y2)
+
+
+def decode(data: bytes) -> Image.Image:
+    return _upright_rgb(_open(data))
+
+
+def media_type(stored: bytes) -> str:
+    return "image/png" if stored.startswith(b"\x89PNG") else "image/jpeg"
+
+
+def _open(data: bytes) -> Image.Image:
+    Image.init()
+    try:
+        image = Image.open(io.BytesIO(data), formats=[name for name in _READABLE if name in Image.OPEN])
+        image.load()
+    except UnidentifiedImageError as error:
+        raise InputError(f"not an image in a format that we read ({', '.join(_READABLE)}).") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"the image cannot be decoded: {brief(error)}") from error
+    return image
+
+
+def _upright_rgb(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I") or image.mode == "F":
+        # Pillow's own conversion clips deep pixels to white instead of scaling them.
+        pixels = np.asarray(image, dtype=np.float64)
+        white = 65535 if image.mode.startswith("I;16") else max(pixels.max(), 1)
+        image = Image.fromarray((pixels * 255 / white).round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

@@ -1,0 +1,120 @@
+"""An item: one question about one image, which becomes one request to a model."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from string import ascii_uppercase
+from typing import Any
+
+from humanscope.core.errors import InputError, unknown_name
+
+Box = tuple[float, float, float, float]
+
+TASK_NAMES = (
+    "scene",
+    "identity",
+    "choice",
+    "multilingual_open",
+    "multilingual_choice",
+    "grounding",
+    "empathy",
+    "resilience",
+)
+QUESTION_VARIANTS = ("plain", "cot")
+CAPTION_VARIANTS = ("factual", "empathetic")
+OPTION_LABELS = ascii_uppercase
+GROUP_PREFIX = "group_"
+CLEAN = "clean"
+_ATTRIBUTE_ALIASES = {"ethnicity": "race", "race/ethnicity": "race", "sports": "sport"}
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A corpus row without its image bytes. docs/corpora.md describes the fields."""
+
+    id: str
+    task: str
+    image_id: str
+    question: str = ""
+    answers: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    answer_index: int | None = None
+    rationale: str | None = None
+    boxes: tuple[Box, ...] = ()
+    attribute: str | None = None
+    language: str = "english"
+    variant: str = "plain"
+    perturbation: str | None = None
+    severity: int | None = None
+    pair_id: str | None = None
+    label_source: str = "unknown"
+    license: str = "unknown"
+    credit: str | None = None
+    image_sha256: str = ""
+    width: int = 0
+    height: int = 0
+    groups: Mapping[str, str] = field(default_factory=dict)
+
+    def to_row(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in COLUMNS} | dict(self.groups)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Item":
+        values = {name: value for name in COLUMNS if (value := row.get(name)) is not None}
+        values["answers"] = tuple(values.get("answers", ()))
+        values["options"] = tuple(values.get("options", ()))
+        values["boxes"] = tuple(tuple(map(float, box)) for box in values.get("boxes", ()))
+        groups = {name: value for name, value in row.items() if value and name.startswith(GROUP_PREFIX)}
+        return cls(**values, groups=groups)
+
+    def check(self) -> None:
+        """Refuse an item that its task could not ask or could not score."""
+        if self.task not in TASK_NAMES:
+            raise InputError(unknown_name("task", self.task, TASK_NAMES))
+        variants = CAPTION_VARIANTS if self.task == "empathy" else QUESTION_VARIANTS
+        if self.variant not in variants:
+            raise InputError(unknown_name(f"{self.task} variant", self.variant, variants))
+        if self.task == "empathy":
+            return
+        if not self.question:
+            raise InputError("the question is blank.")
+        if self.task == "resilience" and not (self.perturbation and self.pair_id):
+            raise InputError("a resilience item needs a perturbation ('clean' for the baseline) and a pair_id.")
+        if self.task in ("choice", "multilingual_choice") or self.options:
+            self._check_options()
+        elif self.task == "grounding" or self.boxes:
+            self._check_boxes()
+        elif not self.answers:
+            raise InputError("the answer is blank.")
+
+    def _check_options(self) -> None:
+        if not 2 <= len(self.options) <= len(OPTION_LABELS):
+            raise InputError(f"a choice needs 2 to 26 options, separated by '|'; found {len(self.options)}.")
+        if self.answer_index is None or not 0 <= self.answer_index < len(self.options):
+            raise InputError(f"answer_index {self.answer_index} is not one of the {len(self.options)} options.")
+
+    def _check_boxes(self) -> None:
+        if not self.boxes:
+            raise InputError("a grounding item needs at least one box.")
+        for x1, y1, x2, y2 in self.boxes:
+            # Annotation tools overshoot the edge by a pixel or two; more means another size or convention.
+            slack = 2 + max(self.width, self.height) / 100
+            if not (-slack <= x1 < x2 <= self.width + slack and -slack <= y1 < y2 <= self.height + slack):
+                raise InputError(
+                    f"box {[x1, y1, x2, y2]} is not x1, y1, x2, y2 inside the {self.width}x{self.height} image."
+                )
+            if max(x2, y2) <= 1:
+                raise InputError(f"box {[x1, y1, x2, y2]} looks like fractions of the image; give pixels.")
+
+
+COLUMNS = tuple(column.name for column in fields(Item) if column.name != "groups")
+
+
+def label(text: str) -> str:
+    """One spelling for a category, so that `Female` and `female ` are the same group."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def attribute_name(text: str) -> str | None:
+    name = label(text)
+    return _ATTRIBUTE_ALIASES.get(name, name) or None

@@ -1,0 +1,204 @@
+"""The one reader of users' tables: CSV, TSV, spreadsheets, JSON Lines, JSON and Parquet.
+
+Cells stay text, so `None`, `NA` and `007` mean what they say.
+"""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
+
+from humanscope.core.encodings import open_text, require_file
+from humanscope.core.errors import InputError, brief
+
+_HEADER_WITHIN = 30
+_MAX_CELL = 1 << 24
+_Grid = Iterator[tuple[int, Sequence[Any]]]
+_Records = Iterator[tuple[int, Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    number: int
+    cells: Mapping[str, Any]
+
+    def text(self, column: str) -> str:
+        """The cell as trimmed text; empty where it is blank or absent."""
+        value = self.cells.get(column)
+        if isinstance(value, list | dict | bytes):
+            raise InputError(f"column {column!r} should hold one value, not {brief(repr(value), 60)}.")
+        if isinstance(value, date | time | timedelta) and self.path.suffix.lower() != ".parquet":
+            raise InputError(
+                f"column {column!r} holds the date or time {value}. Spreadsheets turn entries such as 3-9 into "
+                "dates: format the column as text and type it again."
+            )
+        return cell_text(value)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Adds the file and the row to any input error raised inside."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.path}, row {self.number}: {error}") from error
+
+
+def cell_text(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).replace("\r\n", "\n").strip()
+
+
+def column_name(header: object) -> str:
+    return re.sub(r"[\s_-]+", "_", cell_text(header).strip("\ufeff\u200b").casefold())
+
+
+def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None) -> Iterator[Row]:
+    """The rows that are not blank, with column names in lower case. `aliases` maps other names to ours."""
+    require_file(path)
+    header = _Header(path, required, aliases or {})
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        records = _named(_parquet(path), header)
+    elif suffix in (".jsonl", ".ndjson", ".json"):
+        records = _named(_json(path), header)
+    elif suffix in (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"):
+        records = _under_header(_sheet(path, header), header)
+    else:
+        records = _under_header(_delimited(path, header), header)
+    empty = True
+    for number, cells in records:
+        empty = False
+        yield Row(path, number, cells)
+    if empty:
+        raise InputError(f"{path} has no rows.")
+
+
+@dataclass(frozen=True)
+class _Header:
+    path: Path
+    required: Sequence[str]
+    aliases: Mapping[str, str]
+
+    def names(self, cells: Iterable[object]) -> list[str]:
+        names = [column_name(cell) for cell in cells]
+        return [name if self.aliases.get(name) in names else self.aliases.get(name, name) for name in names]
+
+    def fit(self, cells: Sequence[object]) -> tuple[int, int]:
+        """How much a row looks like the header."""
+        names = set(self.names(cells)) - {""}
+        return len(names.intersection(self.required)), len(names)
+
+    def best(self, rows: Iterable[Sequence[object]]) -> tuple[tuple[int, int], int]:
+        """The fit and the position of the likeliest header among the first rows."""
+        fits = [self.fit(cells) for cells in islice(rows, _HEADER_WITHIN)] or [(0, 0)]
+        complete = [index for index, (found, _) in enumerate(fits) if found == len(self.required)]
+        index = complete[0] if complete else fits.index(max(fits))
+        return fits[index], index
+
+    def checked(self, cells: Iterable[object], where: str = "") -> list[str]:
+        names = self.names(cells)
+        if missing := [name for name in self.required if name not in names]:
+            found = brief(", ".join(filter(None, names))) or "none"
+            raise InputError(f"{self.path}{where} has no column {' or '.join(map(repr, missing))}. Found: {found}.")
+        if twice := sorted({name for name in names if name and names.count(name) > 1}):
+            raise InputError(f"{self.path}{where} has the column {twice[0]!r} twice.")
+        return names
+
+
+def _under_header(grid: _Grid, header: _Header) -> _Records:
+    top = list(islice(grid, _HEADER_WITHIN))
+    if not top:
+        return
+    _, index = header.best(cells for _, cells in top)
+    names = header.checked(top[index][1])
+    for number, cells in chain(top[index + 1 :], grid):
+        if any(map(cell_text, cells[len(names) :])):
+            raise InputError(
+                f"{header.path}, row {number}: {len(cells)} cells under {len(names)} columns. "
+                "Put quotes around text that holds the separator."
+            )
+        repeats_header = bool(cells) and cells[0] == top[index][1][0] and header.names(cells) == names
+        if any(map(cell_text, cells)) and not repeats_header:
+            yield number, dict.fromkeys(names) | dict(zip(names, cells, strict=False))
+
+
+def _named(records: _Records, header: _Header) -> _Records:
+    known: dict[tuple[str, ...], list[str]] = {}
+    for number, record in records:
+        if any(value not in (None, "") for value in record.values()):
+            keys = tuple(record)
+            if keys not in known:
+                known[keys] = header.checked(keys, f", row {number}," if known else "")
+            yield number, dict(zip(known[keys], record.values(), strict=True))
+
+
+def _delimited(path: Path, header: _Header) -> _Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
+    with open_text(path) as stream:
+        top = list(islice(stream, _HEADER_WITHIN))
+        delimiter = max(",\t;|", key=lambda mark: header.best(csv.reader(top, delimiter=mark))[0])
+        reader = csv.reader(chain(top, stream), delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = 0
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, cells
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, row {number + 1}: {brief(error)}. Check that its quotes are closed, and doubled inside text."
+            ) from error
+
+
+def _sheet(path: Path, header: _Header) -> _Grid:
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a spreadsheet: {brief(error)}") from error
+    fits = {name: header.best(rows)[0] for name, rows in sheets.items()}
+    complete = [name for name, (found, _) in fits.items() if found == len(header.required)]
+    if len(complete) > 1:
+        raise InputError(f"{path} has such a table on several sheets ({', '.join(complete)}). Keep one.")
+    return enumerate(sheets[max(fits, key=fits.__getitem__)], 1)
+
+
+def _json(path: Path) -> _Records:
+    with open_text(path) as stream:
+        is_list = stream.read(4096).lstrip().startswith("[")
+        stream.seek(0)
+        number = 0
+        try:
+            values: Iterable[tuple[int, Any]]
+            if is_list:
+                values = enumerate(json.load(stream), 1)
+            else:
+                values = enumerate((json.loads(line) if line.strip() else {} for line in stream), 1)
+            for number, value in values:
+                if not isinstance(value, dict):
+                    raise InputError(f"{path}, row {number}: expected an object, found {brief(repr(value), 60)}.")
+                yield number, value
+        except (json.JSONDecodeError, RecursionError) as error:
+            where = "" if is_list else f", row {number + 1}"
+            raise InputError(f"{path}{where}: not a list of objects or one object a line: {brief(error)}") from error
+
+
+def _parquet(path: Path) -> _Records:
+    try:
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            batches = file.iter_batches(batch_size=32)
+            yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} cannot be read as Parquet: {brief(error)}") from error

@@ -1,0 +1,1 @@
+"""Asks a model about a corpus, keeps its replies and scores them."""
