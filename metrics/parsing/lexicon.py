@@ -1,0 +1,151 @@
+"""Loads each language's words from `words/`, and splits text into the tokens that they are matched against."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import yaml
+
+from humanscope.metrics.parsing.text import HAN_NUMERALS, TOKEN, normalise, separate_elisions
+
+Meaning = TypeVar("Meaning", bound=Hashable)
+_DECORATION = frozenset("*_`$\\{}\"'#«»„~")
+_SYMBOLS = frozenset("+<>=≤≥≠±×÷√∞π")
+_PULLI = "\u0bcd"
+
+
+class Token(NamedTuple):
+    key: str
+    """Lower case, with numbers in one spelling."""
+    raw: str
+    start: int
+    is_word: bool
+
+
+@cache
+def languages() -> dict[str, dict[str, Any]]:
+    """Each language's word lists. words/README.md explains them."""
+    folder = files(__package__).joinpath("words")
+    return {
+        # The base loader keeps `no` and `on` as words.
+        file.name.removesuffix(".yaml"): yaml.load(file.read_text("utf-8"), Loader=yaml.BaseLoader)
+        for file in sorted(folder.iterdir(), key=lambda file: file.name)
+        if file.name.endswith(".yaml")
+    }
+
+
+@cache
+def entries(kind: str) -> tuple[str, ...]:
+    """One list's entries from all languages, longest first: a model may answer in any of them."""
+    found = {normalise(entry) for words in languages().values() for entry in words.get(kind, ())}
+    return tuple(sorted(found, key=lambda entry: (-len(entry), entry)))
+
+
+@cache
+def option_labels() -> dict[str, int]:
+    """The position that each label in a script other than Latin stands for."""
+    return {
+        normalise(label): position
+        for words in languages().values()
+        for alphabet in words.get("labels", ())
+        for position, label in enumerate(alphabet.split())
+    }
+
+
+def tokenise(text: str) -> list[Token]:
+    """Words, numbers and punctuation of normalised text, without Markdown, LaTeX or quotation marks."""
+    tokens: list[Token] = []
+    for match in TOKEN.finditer(separate_elisions(text)):
+        raw = match[0]
+        if raw and raw not in _DECORATION:
+            key, is_word = _key(raw)
+            if not (key.isdigit() and raw.isalpha() and _join_number(tokens, key)):
+                tokens.append(Token(key, raw, match.start(), is_word))
+    return tokens
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The keys of a text's words. Text with no word at all, such as `?`, keeps its signs."""
+    text = normalise(text)
+    return tuple(token.key for token in tokenise(text) if token.is_word) or tuple(text.split())
+
+
+def is_number(key: str) -> bool:
+    return key[-1:].isdigit()
+
+
+@lru_cache(maxsize=1 << 16)
+def _key(raw: str) -> tuple[str, bool]:
+    if is_number(raw):
+        whole, _, fraction = raw.replace(",", "").partition(".")
+        whole = {"": "0", "-": "-0"}.get(whole, whole)
+        return f"{whole}.{fraction}".rstrip("0").rstrip(".") if fraction else whole, True
+    key = raw.casefold()
+    if len(key) in (2, 3) and key[0] in HAN_NUMERALS and key.count("十") == 1:
+        tens, _, units = key.partition("十")
+        if len(tens) < 2 and len(units) < 2:
+            return _numbers().get(tens, "1") + _numbers().get(units, "0"), True
+    return _numbers().get(key, key), raw[0].isalpha() or len(raw) > 1 or raw in _SYMBOLS
+
+
+@cache
+def _numbers() -> dict[str, str]:
+    return {
+        normalise(word): number
+        for words in languages().values()
+        for number, spellings in words["numbers"].items()
+        for word in spellings.split()
+    }
+
+
+def _join_number(tokens: list[Token], units: str) -> bool:
+    """Turns `twenty` and `twenty-` into 24 when `four` follows."""
+    at = len(tokens) - (2 if tokens and tokens[-1].key == "-" else 1)
+    if at < 0 or len(units) != 1 or not tokens[at].raw.isalpha():
+        return False
+    tens = tokens[at].key
+    if not (len(tens) == 2 and tens[0] in "23456789" and tens[1] == "0"):
+        return False
+    tokens[at:] = [tokens[at]._replace(key=tens[0] + units)]
+    return True
+
+
+@lru_cache(maxsize=1 << 16)
+def stems(key: str) -> tuple[str, ...]:
+    """The word itself, then the word without an ending such as a plural or a Korean particle."""
+    if key.isascii() and len(key) < 4:
+        return (key,)
+    found = [key]
+    for suffix in entries("suffixes"):
+        if key.endswith(suffix) and len(key) > len(suffix):
+            stem = key.removesuffix(suffix)
+            # A Tamil word loses its final dot when a vowel ending joins it.
+            found += [stem, stem + _PULLI] if "\u0b80" <= stem[0] <= "\u0bff" else [stem]
+    return tuple(found)
+
+
+class Phrases(Generic[Meaning]):
+    """Finds the longest known phrase at a position, allowing an ending on its last word."""
+
+    def __init__(self, phrases: Iterable[tuple[tuple[str, ...], Meaning]]) -> None:
+        meanings: defaultdict[tuple[str, ...], set[Meaning]] = defaultdict(set)
+        for phrase, meaning in phrases:
+            if phrase:
+                meanings[phrase].add(meaning)
+        self._by_first: dict[str, list[tuple[tuple[str, ...], frozenset[Meaning]]]] = {}
+        for phrase in sorted(meanings, key=len, reverse=True):
+            self._by_first.setdefault(phrase[0], []).append((phrase, frozenset(meanings[phrase])))
+
+    def at(self, keys: Sequence[str], start: int) -> tuple[int, frozenset[Meaning]]:
+        """The phrase's length in words and its meanings; length 0 where there is none."""
+        for position, first in enumerate(stems(keys[start])):
+            for phrase, meanings in self._by_first.get(first, ()):
+                end = start + len(phrase)
+                if len(phrase) == 1:
+                    return 1, meanings
+                if position == 0 and end <= len(keys) and phrase[-1] in stems(keys[end - 1]):  # noqa: SIM102
+                    if phrase[:-1] == tuple(keys[start : end - 1]):
+                        return len(phrase), meanings
+        return 0, frozenset()

@@ -1,0 +1,119 @@
+"""Reads a judge's score from its reply."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from humanscope.core.errors import InputError
+from humanscope.metrics.parsing.lexicon import entries
+from humanscope.metrics.parsing.text import json_field, json_field_pattern, visible
+
+_NUMBER = r"(?:\d{1,9}(?:[.,]\d{1,9})?|\.\d{1,9})(?!\d|e\d)"
+_MARKUP = re.compile(r"[*`$#]|\\(?:text\w{0,3}|boxed)|</?b>")
+_LATIN = "A-Za-zÀ-ɏ"
+
+
+class _Patterns(NamedTuple):
+    field: re.Pattern[str]
+    value: re.Pattern[str]
+    cue: re.Pattern[str]
+    final: re.Pattern[str]
+    scale_first: re.Pattern[str]
+
+
+def parse_score(response: str, low: float, high: float) -> float | None:
+    """The one score that the reply gives on the scale from `low` to `high`, or None.
+
+    A score outside the scale, or given on another scale, is None: it is never clamped or converted.
+    """
+    if not low < high:
+        raise InputError(f"a scale must run upwards, not from {low} to {high}.")
+    patterns = _patterns()
+    text = visible(response)
+    if (field := json_field(text, patterns.field)) is not None:
+        text = field
+    text = _MARKUP.sub("", text)
+    # `10점 만점에 8점` and `10 میں سے 8` name the top of the scale first.
+    text = patterns.scale_first.sub(r"\2/\1", text)
+    values = _labelled(text, patterns) or _unlabelled(text, patterns)
+    scores = {_on_scale(value, low, high) for value in values}
+    return scores.pop() if len(scores) == 1 else None
+
+
+def _labelled(text: str, patterns: _Patterns) -> list[re.Match[str]]:
+    """The values that decide among those after a cue: the final one, else the last plain one, else all."""
+    finals: list[re.Match[str]] = []
+    plain: list[re.Match[str]] = []
+    others: list[re.Match[str]] = []
+    for cue in patterns.cue.finditer(text):
+        value = patterns.value.match(text, cue.end())
+        before = text[max(cue.start() - 30, 0) : cue.start()]
+        is_final = patterns.final.search(f"{' '.join(before.split()[-1:])} {cue[0]}")
+        if not value:
+            if is_final and ":" in cue[0] and not cue["loose"]:
+                finals, plain, others = [], [], []  # `Final score: N/A` withdraws what came before.
+            continue
+        counts_something = re.match(rf" [{_LATIN}]", text[value.end() : value.end() + 2]) and not value["top"]
+        if counts_something and (cue["loose"] or ":" not in cue[0]) and not _gives_reason(text, value.end()):
+            continue
+        if is_final:
+            finals.append(value)
+        elif not before.rpartition("\n")[2].rpartition(". ")[2].strip(" -[<"):
+            plain.append(value)
+        else:
+            others.append(value)
+    return finals[-1:] or plain[-1:] or others
+
+
+def _gives_reason(text: str, position: int) -> bool:
+    return text[position + 1 : position + 12].casefold().startswith(entries("explanation"))
+
+
+def _unlabelled(text: str, patterns: _Patterns) -> list[re.Match[str]]:
+    """A number alone on the first or last line, one in double brackets, or one given with its scale."""
+    lines = [line.strip(" \t[](){}\"'。।۔").removesuffix(".") for line in text.split("\n")]
+    lines = [line for line in lines if line]
+    if alone := [value for line in lines[:1] + lines[-1:] if (value := patterns.value.fullmatch(line))]:
+        return alone
+    values = list(patterns.value.finditer(text))
+    if bracketed := [value for value in values if text[max(value.start() - 2, 0) : value.start()] == "[["]:
+        return bracketed[-1:]
+    # `3 out of 5 people` counts people.
+    scaled = [value for value in values if value["top"] or value["points"]]
+    if scaled := [value for value in scaled if not re.match(rf" [{_LATIN}]", text[value.end() : value.end() + 2])]:
+        return scaled
+    opening = [value for value in values[:1] if value.start() == 0 and text[value.end() :][:3] == " - "]
+    return opening if len(lines) == 1 else []
+
+
+def _on_scale(value: re.Match[str], low: float, high: float) -> float | None:
+    top = "100" if value["percent"] else value["top"]
+    if value["other"] or (top and float(top.replace(",", ".")) != high):
+        return None
+    score = float(value["score"].replace(",", "."))
+    return score if low <= score <= high else None
+
+
+@cache
+def _patterns() -> _Patterns:
+    def any_of(kind: str) -> str:
+        return "|".join(re.escape(entry) for entry in entries(kind))
+
+    def word(kind: str) -> str:
+        return rf"(?<![{_LATIN}])(?:{any_of(kind)})(?![{_LATIN}])"
+
+    points = rf" ?{word('points')}"
+    value = (
+        rf"(?<![\d.{_LATIN}])(?P<score>-?{_NUMBER})(?P<other> ?(?:-|~|to|{any_of('either')}) ?{_NUMBER})?"
+        rf"(?P<points>{points})?(?:(?P<percent> ?%)| ?\(?(?:/|{any_of('out_of')}) ?(?P<top>{_NUMBER})(?:{points})?\)?)?"
+    )
+    scale = rf"(?:\([^()\n]{{0,40}}\)|(?:{any_of('out_of')}) {_NUMBER})"
+    link = rf"(?:{word('final')}|{word('score_link')}|{scale}|[\s:=>\[\]\"'{{]|-(?= ))"
+    names = [f"{prefix}{name}" for name in entries("score") + entries("loose_score") for prefix in ("", "final ", "overall ")]
+    return _Patterns(
+        field=json_field_pattern(names),
+        value=re.compile(value, re.I),
+        cue=re.compile(rf"(?:{word('score')}|(?P<loose>{word('loose_score')})){link}{{0,12}}+", re.I),
+        final=re.compile(word("final"), re.I),
+        scale_first=re.compile(rf"(?<![\d.])({_NUMBER})(?:{points})? ?(?:{any_of('out_of_first')}) ?({_NUMBER})"),
+    )

@@ -1,0 +1,66 @@
+"""Unicode-aware normalising and splitting of replies."""
+
+import json
+import re
+import unicodedata
+
+import regex
+
+_THINKING = "think|thinking|thought|reasoning"
+_THINKING_OPENS = re.compile(rf"[<◁\[](?:{_THINKING})[>▷\]]|<\|begin_of_thought\|>", re.I)
+_THINKING_CLOSES = re.compile(rf"[<◁\[]/(?:{_THINKING})[>▷\]]|<\|end_of_thought\|>", re.I)
+# Format marks, variation selectors, Arabic vowel signs and the stretching stroke change no word.
+_SILENT = regex.compile(r"[\p{Cf}\ufe00-\ufe0f\u064b-\u0652\u0640]")
+_NATIVE_DIGIT = re.compile(r"[^\D0-9]")
+_SAME = str.maketrans("يىك’‘ʼ“”−–،؛؟٫٬٪、\r", "ییک'''\"\"--,;?.,%,\n")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+HAN_NUMERALS = "零一二两三四五六七八九十"
+TOKEN = regex.compile(
+    r"(?:(?<![\w)%.-])-(?=[0-9]))?(?:[0-9]{1,3}(?:,[0-9]{3})++(?![0-9])|[0-9]++|(?<![\w.])(?=\.[0-9]))(?:\.[0-9]++)?"
+    r"|\p{Latin}[\p{Latin}\p{M}]*+(?:'\p{Latin}++)?"
+    rf"|[{HAN_NUMERALS}]++|[{_UNSPACED}]"
+    rf"|(?:(?![\p{{Latin}}{_UNSPACED}])[\p{{L}}\p{{M}}])++"
+    r"|[^\s]|\n"
+)
+_ELISION = re.compile(r"\b([cdjlmns]|qu)'(?=[aeiouhyàâéèêîôœ])", re.I)
+_JSON_STRING = r'"((?:[^"\\]|\\.)*+)(?:"|\\?$)|\'((?:[^\'\\]|\\.)*+)(?:\'|$)|([\w.+-]++)'
+
+
+def normalise(text: str) -> str:
+    """One spelling for text that reads the same. Case and Indic vowel signs are kept."""
+    if text.isascii():
+        return text.replace("\r", "\n")
+    # Runs of thousands of combining marks make normalisation quadratic; no word has more than a few.
+    text = regex.sub(r"(\p{M}{30})\p{M}++", r"\1", _SILENT.sub("", text))
+    text = unicodedata.normalize("NFKC", text).translate(_SAME)
+    return _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+
+
+def visible(response: str) -> str:
+    """The normalised reply without its reasoning. Reasoning that is never closed leaves nothing after it."""
+    *earlier, last = _THINKING_CLOSES.split(response)
+    # Chat templates often open the tag themselves, so text before a lone closing tag is reasoning too.
+    kept = [opened[0] for part in earlier if len(opened := _THINKING_OPENS.split(part, maxsplit=1)) > 1]
+    return normalise("\n".join([*kept, _THINKING_OPENS.split(last, maxsplit=1)[0]])).strip()
+
+
+def separate_elisions(text: str) -> str:
+    """Makes `l'homme` two words, and keeps the C of `C'est` from looking like an option."""
+    return _ELISION.sub(lambda match: f"{match[1]}\u0313 ", text) if "'" in text else text
+
+
+def json_field_pattern(names: list[str]) -> re.Pattern[str]:
+    keys = "|".join(re.escape(name).replace(r"\ ", "[ _]?") for name in names)
+    return re.compile(rf"""["'](?:{keys})["']\s*+:\s*+(?:\[\s*+(?=["'][^"']{{0,200}}["']\s*+\]))?(?:{_JSON_STRING})""", re.I)
+
+
+def json_field(text: str, pattern: re.Pattern[str]) -> str | None:
+    """The last value of a field, also from JSON that is cut off, fenced or quoted as Python would."""
+    matches = pattern.findall(text)
+    if not matches:
+        return None
+    value = "".join(matches[-1])
+    try:
+        return normalise(json.loads(f'"{value}"', strict=False))
+    except ValueError:
+        return value
