@@ -1,0 +1,1 @@
+"""Accuracy by group, and whether the gap between groups is more than chance."""

@@ -1,0 +1,81 @@
+"""What the `fairness` module returns."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from humanscope.core.errors import InputError
+from humanscope.core.estimates import Codes, holm
+from humanscope.metrics.answers import Answers, check_columns, check_labels
+from humanscope.metrics.fairness.gaps import MIN_IMAGES, Group, gaps, group_rows, groupings
+from humanscope.metrics.results import flatten
+
+_JOIN = " & "
+
+
+def fairness(
+    predictions: Sequence[Any],
+    references: Sequence[Any],
+    groups: Sequence[Any],
+    clusters: Sequence[Any] | None = None,
+    *,
+    seed: int = 0,
+    min_images: int = MIN_IMAGES,
+) -> dict[str, Any]:
+    """Accuracy by group. With a mapping of labels per row, the result is that of their full intersection."""
+    answers = Answers.from_labels(predictions, references, clusters)
+    check_columns(predictions=predictions, groups=groups)
+    labels = [_labels(row) for row in groups]
+    columns = sorted({column for row in labels for column in row})
+    if not columns:
+        raise InputError("no row has a group label.")
+    results = {
+        _JOIN.join(grouping): _grouping(answers, predictions, group_rows(labels, grouping), seed, min_images)
+        for grouping in groupings(columns)
+    }
+    tested = [result for result in results.values() if result["gap_p_value"] is not None]
+    for result, adjusted in zip(tested, holm([result["gap_p_value"] for result in tested]), strict=True):
+        result["gap_p_adjusted"] = adjusted
+    overall = answers.mean()
+    summary = flatten(overall=overall.estimate) | {"n": overall.n, "n_images": overall.n_images}
+    return summary | results[_JOIN.join(columns)] | {"by_grouping": results}
+
+
+def parity_difference(predictions: Sequence[Any], rows: Mapping[Group, Codes]) -> float | None:
+    """The largest difference between two groups in how often one label is predicted, whatever the truth."""
+    if len(rows) < 2:
+        return None
+    counts = [Counter(predictions[row] for row in members) for members in rows.values()]
+    labels = {label for count in counts for label in count}
+    rates = [[count[label] / count.total() for count in counts] for label in labels]
+    return max(max(rate) - min(rate) for rate in rates)
+
+
+def _labels(row: Any) -> dict[str, str]:
+    named = row if isinstance(row, Mapping) else {"group": row}
+    present = {column: value for column, value in named.items() if value is not None and value != ""}
+    check_labels("groups", list(present.values()))
+    return {column: str(value) for column, value in present.items()}
+
+
+def _grouping(
+    answers: Answers, predictions: Sequence[Any], rows: Mapping[Group, Codes], seed: int, min_images: int
+) -> dict[str, Any]:
+    found = gaps(answers, rows, seed=seed, min_images=min_images)
+    means = {_JOIN.join(group): mean for group, mean in found.by_group.items()}
+    return {
+        "by_group": {name: mean.value for name, mean in means.items()},
+        "by_group_ci": {name: mean.estimate.interval for name, mean in means.items()},
+        "by_group_images": {name: mean.n_images for name, mean in means.items()},
+        "worst_group": _JOIN.join(found.worst_group) if found.worst_group else None,
+        **flatten(worst_group_accuracy=found.worst, gap=found.gap, ratio=found.ratio),
+        "gap_p_value": found.chance.p_value if found.chance else None,
+        "gap_p_adjusted": None,
+        "chance_gap": found.chance.gap if found.chance else None,
+        "parity_difference": parity_difference(predictions, rows),
+        "small_groups": {
+            _JOIN.join(group): {"n_images": found.by_group[group].n_images, "images_needed": needed}
+            for group, needed in found.images_needed.items()
+        },
+        "n_unlabelled": len(predictions) - sum(map(len, rows.values())),
+    }

@@ -1,0 +1,1 @@
+"""How well predicted boxes cover the reference boxes."""

@@ -1,0 +1,1 @@
+"""Accuracy by language, and the gap between high- and low-resource languages."""

@@ -1,0 +1,115 @@
+"""Scores one free-text reply against its references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from humanscope.metrics.open_answer.similarity import chrf, token_f1
+from humanscope.metrics.parsing.claims import Claim, find_claims, mark_at
+from humanscope.metrics.parsing.lexicon import is_number, words
+from humanscope.metrics.parsing.marks import Mark, Reply, candidate_phrases, sentences, without_article
+from humanscope.metrics.parsing.refusal import declines
+from humanscope.metrics.parsing.stated import stated_answer
+from humanscope.metrics.parsing.text import normalise
+
+SHORT_WORDS = 6
+"""A longer reference is a sentence, which a right answer need not repeat."""
+SENTENCE_F1 = 0.6
+_WINDOW = 600
+_ARTICLES = frozenset(("a", "an", "the"))
+
+
+@dataclass(frozen=True, slots=True)
+class OpenScores:
+    match: float
+    vqa_accuracy: float
+    token_f1: float
+    chrf: float
+    has_short_reference: bool
+    refused: bool
+    answer: str
+
+
+def score_open(response: str, references: Sequence[str], *, concluding: bool = False) -> OpenScores:
+    """`concluding` reads an unmarked answer from the reply's end, where reasoning step by step puts it."""
+    answer, set_apart = stated_answer(response)
+    said, whole = _content(answer), normalise(response).strip()
+    wanted = [_reference(reference) for reference in references]
+    exact = [bool(said) and said == tokens or whole == normalise(text).strip() != "" for text, (tokens, _) in zip(references, wanted, strict=True)]
+    f1 = [1.0 if same else token_f1(said, tokens) for same, (tokens, _) in zip(exact, wanted, strict=True)]
+    refused = not any(exact) and declines(answer)
+    if refused:
+        # Declining is right where the reference declines too.
+        hits = [declines(normalise(reference)) for reference in references]
+    else:
+        short = [text if is_short else "" for text, (_, is_short) in zip(references, wanted, strict=True)]
+        claimed = _claimed(answer, short, concluding and not set_apart) if any(short) and not all(exact) else set()
+        hits = [
+            same or (index in claimed if short[index] else f1[index] >= SENTENCE_F1) for index, same in enumerate(exact)
+        ]
+    are_votes = len(references) == 10 or (len(references) >= 4 and len(set(references)) < len(references))
+    return OpenScores(
+        match=_vqa_weight(hits) if are_votes else float(any(hits)),
+        vqa_accuracy=_vqa_weight(exact) if are_votes else float(any(exact)),
+        token_f1=max(f1),
+        chrf=1.0 if any(exact) else max(chrf(answer.casefold(), normalise(text).casefold()) for text in set(references)),
+        has_short_reference=any(is_short for _, is_short in wanted),
+        refused=refused,
+        answer=answer,
+    )
+
+
+def _vqa_weight(hits: Sequence[bool]) -> float:
+    """Three agreeing people earn full marks, averaged over leaving each person out (Antol et al., 2015)."""
+    total = sum(hits)
+    return sum(min(3, total - hit) for hit in hits) / (3 * len(hits))
+
+
+def _content(text: str) -> tuple[str, ...]:
+    found = without_article(words(text))
+    return found[:1] + tuple(word for word in found[1:-1] if word not in _ARTICLES) + found[1:][-1:]
+
+
+@lru_cache(maxsize=1 << 12)
+def _reference(text: str) -> tuple[tuple[str, ...], bool]:
+    tokens = _content(text)
+    # A Chinese word is about two characters.
+    length = sum(0.5 if "\u4e00" <= token[0] <= "\u9fff" else 1 for token in tokens[: 4 * SHORT_WORDS])
+    return tokens, length <= SHORT_WORDS
+
+
+def _claimed(answer: str, references: Sequence[str], from_the_end: bool) -> set[int]:
+    """The references that the answer's first two sentences, or its last one, assert."""
+    reply, phrases = Reply(answer[-_WINDOW:] if from_the_end else answer[:_WINDOW]), candidate_phrases(references)
+    marks = reply.marks(lambda position, _: reply.text_mention(position, phrases))
+    spans = list(sentences(marks))
+    if not spans:
+        return set()
+    start, end = spans[-1] if from_the_end else (0, spans[:2][-1][1])
+    claims = [claim for claim in find_claims(marks) if start <= claim.start < end]
+    first_number = next((at for at in range(start, end) if is_number(marks[at].key)), None)
+    return {
+        index
+        for claim in claims
+        if claim.stands and not claim.alternative and not _hedged(claim, marks)
+        # `3 adults and 2 children` does not answer `2`.
+        if not is_number(marks[claim.start].key) or claim.start == first_number
+        for index in claim.candidates
+    }
+
+
+def _hedged(claim: Claim, marks: Sequence[Mark]) -> bool:
+    """Whether the mention is one entry of a bare list, as in `red, blue, green`, or one of two with `or`."""
+    if any("either" in mark.roles for mark in marks[claim.start : claim.end]):
+        return True
+
+    def entries(position: int, step: int) -> int:
+        count = 0
+        while count < 2 and mark_at(marks, position).key in (",", "/"):
+            entry, beyond = mark_at(marks, position + step), mark_at(marks, position + 2 * step)
+            if not entry.is_word or entry.roles or (beyond.is_word and beyond.roles.isdisjoint(("either", "copula"))):
+                break
+            count, position = count + (2 if "either" in beyond.roles else 1), position + 2 * step
+        return count
+
+    return entries(claim.start - 1, -1) + entries(claim.end, 1) >= 2

@@ -1,0 +1,46 @@
+"""Shared wording between an answer and a reference: token F1 and chrF."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ORDERS = 6
+_BETA = 2
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_TAG = np.uint64(61)
+
+
+def token_f1(answer: Sequence[str], reference: Sequence[str]) -> float:
+    shared = (Counter(answer) & Counter(reference)).total()
+    return 2 * shared / (len(answer) + len(reference)) if shared else 0.0
+
+
+def chrf(answer: str, reference: str) -> float:
+    """Popović's character F-score: 1- to 6-grams without spaces, recall weighted twice.
+
+    Equal to sacrebleu's sentence score, which takes too long on paragraphs for a whole audit.
+    """
+    texts = ["".join(text.split()) for text in (answer, reference)]
+    orders = min(_ORDERS, *map(len, texts))
+    if orders == 0:
+        return 0.0
+    ours, theirs = (_sorted_grams(text, orders) for text in texts)
+    # The k-th copy of a gram matches if the reference has at least k copies.
+    copy = np.arange(len(ours)) - np.searchsorted(ours, ours)
+    wanted = np.searchsorted(theirs, ours) + copy
+    matched = ours[(wanted < len(theirs)) & (theirs[np.minimum(wanted, len(theirs) - 1)] == ours)]
+    counts = np.bincount((matched >> _TAG).astype(np.intp), minlength=orders).tolist()
+    precision, recall = (sum(n / (len(text) - order) for order, n in enumerate(counts)) / orders for text in texts)
+    return float((1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)) if precision else 0.0
+
+
+def _sorted_grams(text: str, orders: int) -> NDArray[np.uint64]:
+    """A 61-bit hash of each n-gram, with its order in the top three bits."""
+    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32).astype(np.uint64)
+    hashes, grams = np.zeros(len(text) + 1, dtype=np.uint64), []
+    for order in range(orders):
+        hashes = (hashes[:-1] + characters[order:]) * _MIX
+        grams.append(hashes >> np.uint64(3) | np.uint64(order) << _TAG)
+    return np.sort(np.concatenate(grams))

@@ -1,0 +1,1 @@
+"""How much accuracy survives when the image is perturbed."""

@@ -1,0 +1,15 @@
+"""The `robustness` module for `evaluate.load`. README.md is its card."""
+
+from typing import Any
+
+from humanscope.metrics.robustness.arithmetic import robustness
+from humanscope.metrics.module import Module
+
+
+class Robustness(Module):
+    folder = "robustness"
+    required = ("conditions", "pair_ids")
+    optional = ("severities", "clusters")
+
+    def _score(self, **inputs: Any) -> dict[str, Any]:
+        return robustness(**inputs)
