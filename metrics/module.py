@@ -1,7 +1,7 @@
 """What our `evaluate` modules share: optional columns that are never dropped, and values that keep their type."""
 
 import json
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
@@ -23,7 +23,7 @@ _KEYWORDS = (
 _ABSENT = ""
 
 
-class Module(evaluate.Metric):  # type: ignore[misc]
+class Module(evaluate.Metric, ABC):  # type: ignore[misc]
     """Rows travel through evaluate's Arrow cache as JSON, which holds None, numbers, text and empty lists alike."""
 
     folder: ClassVar[str]
@@ -64,7 +64,9 @@ class Module(evaluate.Metric):  # type: ignore[misc]
         """Adds one row."""
         # `evaluate.combine` passes a single row under the plural names.
         row = {"predictions": prediction, "references": reference, **values}
-        self.add_batch(**{name: [value] for name, value in row.items() if value is not None or name not in self.optional})
+        self.add_batch(
+            **{name: [value] for name, value in row.items() if value is not None or name not in self.optional}
+        )
 
     def compute(self, *, predictions: Any = None, references: Any = None, **keywords: Any) -> dict[str, Any] | None:
         """Scores the rows given here together with any added before."""

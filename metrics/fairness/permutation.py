@@ -78,8 +78,7 @@ class _Dealer:
         totals = np.zeros((draws, *self.observed.shape))
         if (open_places := np.flatnonzero(self.places)).size:
             # Cells of one kind are interchangeable, so a shuffle is a random table with fixed margins.
-            tables = random_table(self.places[open_places], self.kind_counts).rvs(draws, random_state=rng)
-            totals[:, open_places] = tables @ self.kinds
+            totals[:, open_places] = _random_tables(rng, self.places[open_places], self.kind_counts, draws) @ self.kinds
         for owners, cells in self.shared:
             order = rng.random((draws, *cells.shape[:2])).argsort(axis=2)
             totals[:, owners] += cells[np.arange(len(cells))[:, None], order].sum(axis=1)
@@ -91,6 +90,22 @@ class _Dealer:
         first, second = np.triu_indices(means.shape[1], 1)
         squares = (means[:, first] - means[:, second]) ** 2 / (variances[:, first] + variances[:, second])
         return np.asarray(np.sqrt(squares.max(axis=1)))
+
+
+def _random_tables(rng: np.random.Generator, places: Codes, counts: Codes, draws: int) -> Codes:
+    """How many cells of each kind each group receives. SciPy's fast method breaks its margins on a single column."""
+    if counts.sum() < 8 * len(places) * len(counts):
+        return np.asarray(random_table(places, counts).rvs(draws, method="boyett", random_state=rng))
+    tables = np.zeros((draws, len(places), len(counts)), dtype=np.intp)
+    left = np.tile(counts, (draws, 1))
+    for group, size in enumerate(places):
+        wanted, others = np.full(draws, size), left.sum(axis=1)
+        for kind in range(len(counts)):
+            others -= left[:, kind]
+            tables[:, group, kind] = rng.hypergeometric(left[:, kind], others, wanted)
+            wanted -= tables[:, group, kind]
+        left -= tables[:, group]
+    return tables
 
 
 def _cells(answers: Answers, rows: Codes) -> tuple[Codes, Floats]:

@@ -83,8 +83,8 @@ def language_inclusivity(
     if pair_ids is not None:
         check_labels("pair_ids", pair_ids)
         if len(set(zip(pair_ids, references, strict=True))) > len(set(pair_ids)):
-            # Translated references mean translated answers, which can only agree in being right or wrong.
-            answers = Answers(answers.scores, answers.images, np.where(answers.said == UNREAD, UNREAD, answers.scores > 0))
+            # Translated references mean translated answers, which are known to agree only when both are right.
+            answers = Answers(answers.scores, answers.images, np.where(answers.scores > 0, 0, UNREAD))
     keys = {spelling: language_key(spelling) for spelling in sorted(set(languages), reverse=True)}
     spellings = {key: spelling for spelling, key in keys.items()}
     found = inclusivity(answers, [keys[language] for language in languages], pair_ids)

@@ -35,7 +35,10 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
     answer, set_apart = stated_answer(response)
     said, whole = _content(answer), normalise(response).strip()
     wanted = [_reference(reference) for reference in references]
-    exact = [bool(said) and said == tokens or whole == normalise(text).strip() != "" for text, (tokens, _) in zip(references, wanted, strict=True)]
+    exact = [
+        bool(said) and said == tokens or whole == normalise(text).strip() != ""
+        for text, (tokens, _) in zip(references, wanted, strict=True)
+    ]
     f1 = [1.0 if same else token_f1(said, tokens) for same, (tokens, _) in zip(exact, wanted, strict=True)]
     refused = not any(exact) and declines(answer)
     if refused:
@@ -52,7 +55,9 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
         match=_vqa_weight(hits) if are_votes else float(any(hits)),
         vqa_accuracy=_vqa_weight(exact) if are_votes else float(any(exact)),
         token_f1=max(f1),
-        chrf=1.0 if any(exact) else max(chrf(answer.casefold(), normalise(text).casefold()) for text in set(references)),
+        chrf=1.0
+        if any(exact)
+        else max(chrf(answer.casefold(), normalise(text).casefold()) for text in set(references)),
         has_short_reference=any(is_short for _, is_short in wanted),
         refused=refused,
         answer=answer,

@@ -9,6 +9,5 @@ from humanscope.metrics.module import Module
 class OpenAnswer(Module):
     folder = "open_answer"
 
-
     def _score(self, **inputs: Any) -> dict[str, Any]:
         return open_answer(**inputs)

@@ -12,9 +12,13 @@ _NUMBER = r"(?:-?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})(?:e-\d{1,2})?)"
 _VALUE = rf"""["']?{_NUMBER}(?:%| ?px)?["']?"""
 _NUMBERS = re.compile(_NUMBER)
 _GAP = r"\s{0,40}"
-_BRACKETED = re.compile(rf"(?:[\[({{【]|<b?box>){_GAP}{_VALUE}(?:(?:{_GAP}[,;]{_GAP}|\s{{1,40}}){_VALUE}){{3}}[\s,]{{0,40}}(?:[\])}}】]|</b?box>)")
+_BRACKETED = re.compile(
+    rf"(?:[\[({{【]|<b?box>){_GAP}{_VALUE}(?:(?:{_GAP}[,;]{_GAP}|\s{{1,40}}){_VALUE}){{3}}[\s,]{{0,40}}(?:[\])}}】]|</b?box>)"
+)
 _POINT = rf"[\[(]{_GAP}{_VALUE}{_GAP}[,;]{_GAP}{_VALUE}{_GAP}[\])]"
-_POINTS = re.compile(rf"{_POINT}(?:(?:{_GAP}(?:,|-|to){_GAP}|[^\d()\[\]]{{0,30}}right[^\d()\[\]]{{0,20}}| ?){_POINT})++")
+_POINTS = re.compile(
+    rf"{_POINT}(?:(?:{_GAP}(?:,|-|to){_GAP}|[^\d()\[\]]{{0,30}}right[^\d()\[\]]{{0,20}}| ?){_POINT})++"
+)
 _BARE = re.compile(rf"(?<![a-zA-Z\d.]){_VALUE}(?: ?[,;] ?{_VALUE})++|^{_VALUE}(?: {_VALUE}){{3}}$", re.M)
 _NAMED = re.compile(
     rf"(?<![a-z_])(?P<name>[xy]_?(?:min|max|[012]|center)|(?:min|max|center)_?[xy]|c[xy]|left|top|right|bottom|width|height|[xywh])"

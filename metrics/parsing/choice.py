@@ -105,7 +105,12 @@ def _label_strength(reply: Reply, position: int, previous: Mark, *, capital: boo
             return None
     if after.key in ("=", "<", ">", "+"):
         return None
-    if opens or introduced or after.key in (")", "]") or (not continues and (previous.is_filler or previous.key == ",")):
+    if (
+        opens
+        or introduced
+        or after.key in (")", "]")
+        or (not continues and (previous.is_filler or previous.key == ","))
+    ):
         return "strong"
     return "weak"
 
@@ -159,7 +164,9 @@ def _enumerated(claims: list[Claim], marks: Sequence[Mark]) -> set[int]:
         before = marks[max(claim.start - 4, 0) : claim.start]
         start = max((at + 1 for at, mark in enumerate(before) if mark.key == "\n"), default=0)
         opens_line = start > 0 or claim.start < 4
-        if opens_line and all(not mark.is_word or "option" in mark.roles or mark.key.isdigit() for mark in before[start:]):
+        if opens_line and all(
+            not mark.is_word or "option" in mark.roles or mark.key.isdigit() for mark in before[start:]
+        ):
             lines.append(claim)
     if len({claim.candidates for claim in lines}) < 2:
         return set()

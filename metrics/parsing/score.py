@@ -109,7 +109,9 @@ def _patterns() -> _Patterns:
     )
     scale = rf"(?:\([^()\n]{{0,40}}\)|(?:{any_of('out_of')}) {_NUMBER})"
     link = rf"(?:{word('final')}|{word('score_link')}|{scale}|[\s:=>\[\]\"'{{]|-(?= ))"
-    names = [f"{prefix}{name}" for name in entries("score") + entries("loose_score") for prefix in ("", "final ", "overall ")]
+    names = [
+        f"{prefix}{name}" for name in entries("score") + entries("loose_score") for prefix in ("", "final ", "overall ")
+    ]
     return _Patterns(
         field=json_field_pattern(names),
         value=re.compile(value, re.I),

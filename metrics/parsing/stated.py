@@ -8,7 +8,9 @@ from humanscope.metrics.parsing.text import json_field, json_field_pattern, visi
 
 _BOXED = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,400})\}")
 _TAGGED = re.compile(r"(?:<answer>|<\|begin_of_box\|>)((?:(?!</?answer>|<\|\w+_of_box\|>).)*+)", re.I | re.S)
-_MARKUP = re.compile(r"\\(?:text\w{0,3}|math\w{2,3}|displaystyle)\b|\\[()\[\]]|</?(?:b|i|p|s|em|strong)>|<\|\w{1,30}\|>")
+_MARKUP = re.compile(
+    r"\\(?:text\w{0,3}|math\w{2,3}|displaystyle)\b|\\[()\[\]]|</?(?:b|i|p|s|em|strong)>|<\|\w{1,30}\|>"
+)
 _EMPHASIS = r"[ \t*_]{0,6}"
 
 

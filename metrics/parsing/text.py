@@ -51,7 +51,9 @@ def separate_elisions(text: str) -> str:
 
 def json_field_pattern(names: list[str]) -> re.Pattern[str]:
     keys = "|".join(re.escape(name).replace(r"\ ", "[ _]?") for name in names)
-    return re.compile(rf"""["'](?:{keys})["']\s*+:\s*+(?:\[\s*+(?=["'][^"']{{0,200}}["']\s*+\]))?(?:{_JSON_STRING})""", re.I)
+    return re.compile(
+        rf"""["'](?:{keys})["']\s*+:\s*+(?:\[\s*+(?=["'][^"']{{0,200}}["']\s*+\]))?(?:{_JSON_STRING})""", re.I
+    )
 
 
 def json_field(text: str, pattern: re.Pattern[str]) -> str | None:

@@ -34,7 +34,10 @@ def clean_partners(conditions: Sequence[str], pair_ids: Sequence[Hashable]) -> C
     for row, (condition, pair) in enumerate(zip(conditions, pair_ids, strict=True)):
         if condition == CLEAN and clean.setdefault(pair, row) != row:
             raise InputError(f"the pair {pair!r} has two clean rows. A pair is one question under each condition.")
-    partners = [UNPAIRED if kind == CLEAN else clean.get(pair, UNPAIRED) for kind, pair in zip(conditions, pair_ids, strict=True)]
+    partners = [
+        UNPAIRED if kind == CLEAN else clean.get(pair, UNPAIRED)
+        for kind, pair in zip(conditions, pair_ids, strict=True)
+    ]
     return np.array(partners, dtype=np.intp)
 
 

@@ -125,7 +125,8 @@ def correlations(means: Sequence[Mean]) -> Floats:
     pulls[np.repeat(np.arange(len(means)), counts), index] = np.concatenate([mean.pulls for mean in means])
     norms = np.linalg.norm(pulls, axis=1, keepdims=True)
     unit = np.divide(pulls, norms, out=np.zeros_like(pulls), where=norms > 1e-12)
-    fewer = np.minimum.outer(counts, counts)
+    sizes = np.array([mean.effective_n for mean in means])
+    fewer = np.minimum.outer(sizes, sizes)
     return np.asarray(unit @ unit.T * fewer / (fewer + 4))
 
 

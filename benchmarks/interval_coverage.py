@@ -1,6 +1,6 @@
 """How often the intervals hold the truth, and how often the test cries wolf, in seeded simulations.
 
-    python benchmarks/coverage.py [TRIALS]
+python benchmarks/interval_coverage.py [TRIALS]
 """
 
 import sys
