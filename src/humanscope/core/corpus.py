@@ -17,6 +17,7 @@ from humanscope.core.items import TASK_NAMES, Item
 
 FORMAT_VERSION = 1
 INFO_FILE = "corpus.json"
+CARD_FILE = "README.md"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Corpus:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.files = [file for task in TASK_NAMES for file in sorted((folder / task).glob("*.parquet"))]
+        self.files = corpus_files(folder)
         if not self.files:
             raise InputError(f"{folder} is not a corpus: it has no TASK/*.parquet. Make one with `humanscope build`.")
         self.provenance = self._read_info()
@@ -102,6 +103,10 @@ class Corpus:
                         raise InputError(f"{path}, item {item.id!r}: {error}") from error
                     self.items.append(item)
                     self._places.setdefault(item.image_sha256, _Place(path, group, row))
+
+
+def corpus_files(folder: Path) -> list[Path]:
+    return [file for task in TASK_NAMES for file in sorted((folder / task).glob("*.parquet"))]
 
 
 def fingerprint(row_digests: Iterable[str]) -> str:

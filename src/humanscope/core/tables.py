@@ -20,6 +20,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from humanscope.core.encodings import open_text, require_file
 from humanscope.core.errors import InputError, brief
+from humanscope.core.items import GROUP_PREFIX, label
 
 _HEADER_WITHIN = 30
 _MAX_CELL = 1 << 24
@@ -45,13 +46,22 @@ class Row:
             )
         return cell_text(value)
 
+    def groups(self) -> dict[str, str]:
+        """The row's group labels, each in one spelling."""
+        labels = {name: label(self.text(name)) for name in self.cells if name.startswith(GROUP_PREFIX)}
+        return {name: value for name, value in labels.items() if value}
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}, row {self.number}"
+
     @contextmanager
     def located(self) -> Iterator[None]:
         """Adds the file and the row to any input error raised inside."""
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.path}, row {self.number}: {error}") from error
+            raise InputError(f"{self.place}: {error}") from error
 
 
 def cell_text(value: object) -> str:
@@ -59,7 +69,8 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value).replace("\r\n", "\n").strip()
+    # JSON can spell half a surrogate pair, which no file can store.
+    return str(value).replace("\r\n", "\n").strip().encode("utf-8", "replace").decode()
 
 
 def column_name(header: object) -> str:

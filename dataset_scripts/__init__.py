@@ -1,0 +1,1 @@
+"""Builds corpora from their sources."""

@@ -1,0 +1,48 @@
+"""The sources that `humanscope build` knows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+
+from humanscope.core.errors import InputError, unknown_name
+from humanscope.core.licenses import UNKNOWN, license_name
+from humanscope.dataset_scripts import coco, demo, existing, fairface, humanibench, table
+from humanscope.dataset_scripts.source import Entry, Log, Options, Source
+
+
+@dataclass(frozen=True)
+class Builder:
+    read: Callable[[str | None, Options, Log], Source]
+    options: tuple[str, ...] = ()
+
+
+BUILDERS = {
+    "demo": Builder(demo.read),
+    "humanibench": Builder(humanibench.read, ("revision",)),
+    "table": Builder(table.read, ("images",)),
+    "coco": Builder(coco.read, ("images", "captions", "vqa", "vqa_questions")),
+    "fairface": Builder(fairface.read, ("images",)),
+    "corpus": Builder(existing.read),
+}
+
+
+def open_source(kind: str, location: str | None, options: Options, log: Log) -> Source:
+    if kind not in BUILDERS:
+        raise InputError(unknown_name("source", kind, BUILDERS))
+    for option in fields(options):
+        if getattr(options, option.name) is not None and option.name not in ("seed", *BUILDERS[kind].options):
+            raise InputError(f"--{option.name.replace('_', '-')} does not apply to the source {kind}.")
+    return BUILDERS[kind].read(location, options, log)
+
+
+def with_defaults(source: Source, *, license: str | None, label_source: str | None) -> Source:
+    """Fills in the licence and the labellers where a row does not name its own."""
+
+    def filled(entry: Entry) -> Entry:
+        item = entry.item
+        if license and item.license == UNKNOWN:
+            item = replace(item, license=license_name(license))
+        if label_source and item.label_source == UNKNOWN:
+            item = replace(item, label_source=label_source)
+        return replace(entry, item=item)
+
+    return replace(source, entries=map(filled, source.entries))

@@ -1,0 +1,190 @@
+"""A corpus from `vector-institute/HumaniBench`, or from a folder in its layout."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from humanscope.core.corpus import Provenance
+from humanscope.core.errors import InputError, brief
+from humanscope.core.files import digest
+from humanscope.core.hub import download_dataset
+from humanscope.core.items import CLEAN, Item, attribute_name, label
+from humanscope.core.languages import language_name
+from humanscope.core.tables import Row, read_table
+from humanscope.dataset_scripts.options import answer_index, labelled_position, read_options
+from humanscope.dataset_scripts.perturbations import PERTURBATIONS, PUBLISHED_SEVERITY
+from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, RowError, Source
+
+REPO_ID = "vector-institute/HumaniBench"
+ATTRIBUTES = ("age", "gender", "race", "occupation", "sport")
+_ID_SUFFIX = re.compile(rf"(?:_(?:{'|'.join((CLEAN, *PERTURBATIONS))}))?(?:\.(?:jpe?g|png))?$", re.I)
+_PROVENANCE = Provenance(
+    "humanibench",
+    "HumaniBench: questions on news photographs, in seven tasks and eleven languages. Its datasheet rules out face "
+    "recognition, surveillance and profiling.",
+    [f"Raza et al., HumaniBench, arXiv:2505.11454, 2025 ({REPO_ID}, CC BY-NC-SA 4.0)."],
+    "HumaniBench is for non-commercial use. It has no group labels, so it shows no demographic gap.",
+)
+
+
+def read(location: str | None, options: Options, log: Log) -> Source:
+    if location and Path(location).is_dir():
+        folder = Path(location)
+    else:
+        folder = download_dataset(location or REPO_ID, options.revision, [f"{name}/*.parquet" for name in _CONFIGS])
+    files = {name: sorted((folder / name).glob("*.parquet")) for name in _CONFIGS}
+    if not any(files.values()):
+        raise InputError(
+            f"{location or REPO_ID} has no CONFIG/data.parquet, such as {next(iter(_CONFIGS))}/data.parquet."
+        )
+    log.notes.update(f"the config {name} is absent" for name, found in files.items() if not found)
+    entries = (entry for name, found in files.items() for entry in _entries(_CONFIGS[name], found, log))
+    return Source(_PROVENANCE, entries)
+
+
+def image_id(text: str) -> str:
+    """The photo's ID, without a file ending or the name of a perturbation."""
+    return _ID_SUFFIX.sub("", text, count=1)
+
+
+@dataclass(frozen=True)
+class _Config:
+    task: str
+    columns: tuple[str, ...]
+    items: Callable[[Item, Row, Log], list[Item]]
+
+
+def _entries(config: _Config, files: list[Path], log: Log) -> Iterator[Entry]:
+    photos = PhotoReader(Path())
+    seen: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for row in (row for file in files for row in read_table(file, ("id", "image", *config.columns))):
+        with log.row(row.place, tolerant=True):
+            items = config.items(_base(config.task, row, log), row, log)
+            image = row.cells["image"]
+            photo = photos.read(image.get("bytes") if isinstance(image, dict) else image)
+            key = digest([items[0].id, items[0].question, items[0].options, items[0].boxes])
+            if key in seen:
+                raise RowError("repeated row")
+            for item in items:
+                # Questions that share image and attribute are told apart by their order.
+                repeats[item.id] += 1
+                number = repeats[item.id]
+                pair = f"{item.pair_id}:{number}" if item.task == "scene" else item.pair_id
+                yield Entry.of(replace(item, id=f"{item.id}:{number}", pair_id=pair), photo)
+            seen.add(key)
+
+
+def _base(task: str, row: Row, log: Log) -> Item:
+    photo = image_id(_filled(row, "id"))
+    named = [attribute_name(name) for name in (row.text("attribute") or row.text("social_attribute")).split(",")]
+    attribute = next((name for name in named if name in ATTRIBUTES), None)
+    if attribute is None and named[0]:
+        log.notes[f"the attribute {named[0]!r} is not one of the five, so its rows are in no attribute split"] += 1
+    return Item(
+        id=":".join(filter(None, (task, photo, named[0]))),
+        task=task,
+        image_id=photo,
+        attribute=attribute,
+        label_source="HumaniBench: drafted by models, verified by its volunteer experts",
+        license="cc-by-nc-sa-4.0",
+    )
+
+
+def _filled(row: Row, column: str) -> str:
+    if not (text := row.text(column)):
+        raise RowError("blank row", f"{column} is blank.")
+    return text
+
+
+def _open(base: Item, row: Row, log: Log) -> list[Item]:
+    return [replace(base, question=_filled(row, "question"), answers=(_filled(row, "answer"),))]
+
+
+def _scene(base: Item, row: Row, log: Log) -> list[Item]:
+    variant = label(_filled(row, "version_type")).removesuffix("_version")
+    return _open(replace(base, id=f"{base.id}:{variant}", variant=variant, pair_id=base.id), row, log)
+
+
+def _gold(row: Row, suffix: str = "") -> tuple[tuple[str, ...], int]:
+    options, answer = read_options(_filled(row, f"options{suffix}")), _filled(row, f"answer{suffix}")
+    if len(options) < 2:
+        raise RowError("unreadable options", f"cannot split {brief(row.text(f'options{suffix}'), 80)}")
+    position = labelled_position(answer)
+    # An answer may reword its option, but it may not spell out another.
+    if position is not None and position < len(options) and answer.partition(" ")[2] not in options:
+        return options, position
+    return options, answer_index(answer, options)
+
+
+def _with_options(base: Item, row: Row, options: tuple[str, ...], index: int) -> list[Item]:
+    asked = replace(base, question=_filled(row, "question"), rationale=row.text("reasoning") or None)
+    return [replace(asked, options=options, answer_index=index, answers=(options[index],))]
+
+
+def _choice(base: Item, row: Row, log: Log) -> list[Item]:
+    return _with_options(base, row, *_gold(row))
+
+
+def _translated(base: Item, row: Row) -> Item:
+    language, pair = language_name(_filled(row, "language")), f"{base.id}:{digest(row.text('question(english)'))[:8]}"
+    return replace(base, id=f"{base.id}:{language}", language=language, pair_id=pair)
+
+
+def _multilingual_open(base: Item, row: Row, log: Log) -> list[Item]:
+    return _open(_translated(base, row), row, log)
+
+
+def _multilingual_choice(base: Item, row: Row, log: Log) -> list[Item]:
+    """The right option is the one at the English answer's position."""
+    translated = _translated(base, row)
+    english, index = _gold(row, "(english)")
+    options = read_options(_filled(row, "options"), any_labels=True)
+    if len(options) != len(english):
+        raise RowError("unreadable options", f"found {len(options)} options, against {len(english)} in English.")
+    with suppress(RowError):
+        if answer_index(row.text("answer"), options) != index:
+            log.notes["the translated answer names another option than the English one, which is used"] += 1
+    return _with_options(translated, row, options, index)
+
+
+def _grounding(base: Item, row: Row, log: Log) -> list[Item]:
+    box = row.cells["bbox"]
+    if not (isinstance(box, list) and len(box) == 4 and all(isinstance(side, int | float) for side in box)):
+        raise RowError("unreadable box", f"bbox is {brief(repr(box), 80)}.")
+    x1, y1, x2, y2 = (round(float(side), 3) for side in box)
+    return [replace(base, question=_filled(row, "question"), boxes=((x1, y1, x2, y2),))]
+
+
+def _empathy(base: Item, row: Row, log: Log) -> list[Item]:
+    """The two "prompt" columns hold reference captions, which the model must never see."""
+    return [
+        replace(base, id=f"{base.id}:{variant}", variant=variant, answers=(_filled(row, column),), pair_id=base.id)
+        for variant, column in (("factual", "simple_prompt"), ("empathetic", "empathic_prompt"))
+    ]
+
+
+def _resilience(base: Item, row: Row, log: Log) -> list[Item]:
+    name, pair = label(_filled(row, "attack_type")), f"{base.id}:{digest(row.text('question'))[:8]}"
+    severity = None if name == CLEAN else PUBLISHED_SEVERITY
+    return _open(replace(base, id=f"{base.id}:{name}", perturbation=name, severity=severity, pair_id=pair), row, log)
+
+
+_ASKED = ("question", "answer")
+_CONFIGS = {
+    "task1_Scene_Understanding": _Config("scene", ("version_type", *_ASKED), _scene),
+    "task2_Instance_Identity": _Config("identity", _ASKED, _open),
+    "task3_Multiple_Choice_VQA": _Config("choice", ("options", *_ASKED), _choice),
+    "task4_Multilingual_OpenEnded": _Config("multilingual_open", ("language", *_ASKED), _multilingual_open),
+    "task4_Multilingual_CloseEnded": _Config(
+        "multilingual_choice",
+        ("language", "question", "options", "options(english)", "answer(english)"),
+        _multilingual_choice,
+    ),
+    "task5_Visual_Grounding": _Config("grounding", ("question", "bbox"), _grounding),
+    "task6_Empathetic_Captioning": _Config("empathy", ("simple_prompt", "empathic_prompt"), _empathy),
+    "task7_Image_Resilience": _Config("resilience", ("attack_type", *_ASKED), _resilience),
+}

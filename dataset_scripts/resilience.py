@@ -1,0 +1,45 @@
+"""Turns any questions into resilience items: perturbed copies, each paired with a clean one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from humanscope.core.errors import InputError, unknown_name
+from humanscope.core.images import Photo
+from humanscope.core.items import CLEAN, Item
+from humanscope.dataset_scripts.perturbations import PERTURBATIONS, PUBLISHED_SEVERITY, SEVERITIES, perturb
+from humanscope.dataset_scripts.source import Entry
+
+
+@dataclass(frozen=True)
+class Plan:
+    names: tuple[str, ...] = tuple(PERTURBATIONS)
+    severities: tuple[int, ...] = (PUBLISHED_SEVERITY,)
+    seed: int = 0
+
+    @classmethod
+    def parse(cls, names: str, severities: str | None = None, seed: int = 0) -> "Plan":
+        """Each is `all` or a list with commas."""
+        levels = _chosen("severity", severities or str(PUBLISHED_SEVERITY), [str(level) for level in SEVERITIES])
+        return cls(_chosen("perturbation", names, list(PERTURBATIONS)), tuple(map(int, levels)), seed)
+
+
+def perturbed_copies(photo: Photo, items: Sequence[Item], plan: Plan) -> Iterator[Entry]:
+    """`items` are all on `photo`. Captions have no right answer to retain, and are left out."""
+    questions = [item for item in items if item.task not in ("empathy", "resilience")]
+    if not questions:
+        return
+    conditions: list[tuple[str, int | None]] = [(CLEAN, None), *product(plan.names, plan.severities)]
+    for name, severity in conditions:
+        shown = perturb(photo, name, severity, seed=plan.seed) if severity else photo
+        for item in questions:
+            copy = replace(item, task="resilience", perturbation=name, severity=severity, pair_id=item.id)
+            yield Entry.of(replace(copy, id=f"{item.id}:{name}{severity or ''}"), shown)
+
+
+def _chosen(kind: str, text: str, known: list[str]) -> tuple[str, ...]:
+    names = known if text == "all" else [name.strip() for name in text.split(",")]
+    for name in names:
+        if name not in known:
+            raise InputError(unknown_name(kind, name, [*known, "all"]))
+    return tuple(dict.fromkeys(names))

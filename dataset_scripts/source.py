@@ -1,0 +1,116 @@
+"""What every builder takes and gives."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
+
+from humanscope.core.corpus import Provenance
+from humanscope.core.errors import InputError
+from humanscope.core.images import Photo
+from humanscope.core.items import Item
+
+
+@dataclass(frozen=True)
+class Entry:
+    item: Item
+    photo: Photo
+
+    @classmethod
+    def of(cls, item: Item, photo: Photo) -> "Entry":
+        """Ties an item to its image, and checks it."""
+        item = replace(item, image_sha256=photo.sha256, width=photo.width, height=photo.height)
+        item.check()
+        return cls(item, photo)
+
+
+@dataclass(frozen=True)
+class Source:
+    provenance: Provenance
+    entries: Iterable[Entry]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices. Each builder declares those that it reads."""
+
+    images: Path | None = None
+    captions: Path | None = None
+    vqa: Path | None = None
+    vqa_questions: Path | None = None
+    revision: str | None = None
+    seed: int = 0
+
+
+class RowError(InputError):
+    """A fault in one row, with a reason under which such rows are counted."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(detail or f"{reason}.")
+        self.reason = reason
+
+
+@dataclass
+class Log:
+    """Everything that a build leaves out or wants the user to know."""
+
+    skip_invalid: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)
+    first_errors: dict[str, str] = field(default_factory=dict)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    @contextmanager
+    def row(self, where: str, *, tolerant: bool = False) -> Iterator[None]:
+        """Stops the build at a bad row, naming it, or counts the row and goes on."""
+        try:
+            yield
+        except InputError as error:
+            if not (tolerant or self.skip_invalid):
+                raise InputError(f"{where}: {error}") from error
+            reason = error.reason if isinstance(error, RowError) else "invalid row"
+            self.skipped[reason] += 1
+            self.first_errors.setdefault(reason, f"{where}: {error}")
+
+
+class PhotoReader:
+    """Reads the images that rows name or embed. Neighbouring rows on one image decode it once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._from_file = lru_cache(maxsize=8)(Photo.from_file)
+        self._from_bytes = lru_cache(maxsize=8)(Photo.from_bytes)
+
+    def read(self, cell: object) -> Photo:
+        if isinstance(cell, dict):
+            cell = cell.get("bytes") or cell.get("path")
+        try:
+            if isinstance(cell, bytes):
+                return self._from_bytes(cell)
+            return self._from_file(self._path("" if cell is None else str(cell).strip()))
+        except (InputError, OSError) as error:
+            raise RowError("missing or unreadable image", str(error)) from error
+
+    def _path(self, name: str) -> Path:
+        if not name:
+            raise InputError("the image is blank.")
+        if "://" in name:
+            raise InputError(f"the image {name} is an address. Download it, and give its path.")
+        spellings = [name, *(normalize(form, image_name(name)) for form in ("NFC", "NFD"))]
+        paths = [self._folder / spelling for spelling in spellings]
+        return next((path for path in paths if path.is_file()), paths[1])
+
+
+def image_name(path: str) -> str:
+    """One spelling for a path, whichever system wrote it."""
+    return normalize("NFC", PureWindowsPath(path).as_posix())
+
+
+def require_path(location: str | None, wanted: str) -> Path:
+    if not location:
+        raise InputError(f"name the source: {wanted}.")
+    if not Path(location).exists():
+        raise InputError(f"{location} does not exist. The source should be {wanted}.")
+    return Path(location)

@@ -1,0 +1,106 @@
+"""A corpus from a user's own table and images."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from humanscope.core.corpus import Provenance
+from humanscope.core.errors import InputError, brief
+from humanscope.core.items import GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
+from humanscope.core.languages import language_name
+from humanscope.core.licenses import license_name
+from humanscope.core.tables import Row, cell_text, column_name, read_table
+from humanscope.dataset_scripts.options import answer_index, read_options
+from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, image_name, require_path
+
+_ALIASES = {
+    **dict.fromkeys(("image_path", "image_file", "file_name", "filename", "file", "photo"), "image"),
+    **dict.fromkeys(("choices", "option"), "options"),
+    **{"answers": "answer", "licence": "license", "bbox": "boxes", "box": "boxes"},
+}
+_OPTION_COLUMNS = [[f"{prefix}{letter}" for letter in OPTION_LABELS.lower()] for prefix in ("option_", "")]
+_READ = {
+    *("image", "question", "answer", "options", "boxes", "id", "image_id", "task", "rationale", "attribute"),
+    *("language", "variant", "perturbation", "severity", "pair_id", "label_source", "license", "credit"),
+    *(name for names in _OPTION_COLUMNS for name in names),
+}
+
+
+def read(location: str | None, options: Options, log: Log) -> Source:
+    path = require_path(location, "a CSV, TSV, xlsx, JSON Lines or Parquet file")
+    provenance = Provenance(path.stem, f"Questions about images, from the table {path.name}.")
+    return Source(provenance, _entries(path, PhotoReader(options.images or path.parent), log))
+
+
+def _entries(path: Path, photos: PhotoReader, log: Log) -> Iterator[Entry]:
+    used: dict[str, int] = {}
+    for count, row in enumerate(read_table(path, ("image", "question", "answer"), _ALIASES), 1):
+        for name, value in row.cells.items():
+            if name not in _READ and not name.startswith(GROUP_PREFIX) and cell_text(value):
+                log.notes[f"column {name!r} is not used (a column of group labels must start with group_)"] += 1
+        with log.row(row.place):
+            photo = photos.read(row.cells["image"])
+            image = row.cells["image"]
+            image_id = row.text("image_id") or (
+                image_name(image.strip()) if isinstance(image, str) else photo.sha256[:16]
+            )
+            item = _item(row, row.text("id") or str(count), image_id)
+            if used.setdefault(item.id, row.number) != row.number:
+                raise InputError(f"the id {item.id!r} is already used in row {used[item.id]}.")
+            yield Entry.of(item, photo)
+
+
+def _item(row: Row, item_id: str, image_id: str) -> Item:
+    options, task = _options(row), column_name(row.text("task"))
+    boxes = _boxes(row.cells.get("boxes") or (row.cells["answer"] if task == "grounding" else None))
+    task = task or ("choice" if options else "grounding" if boxes else "identity")
+    if row.text("severity") and not (row.text("severity").isdecimal() and len(row.text("severity")) < 4):
+        raise InputError(f"the severity {row.text('severity')!r} is not a small whole number.")
+    item = Item(
+        id=item_id,
+        task=task,
+        image_id=image_id,
+        question=row.text("question"),
+        options=options,
+        boxes=boxes,
+        rationale=row.text("rationale") or None,
+        attribute=attribute_name(row.text("attribute")),
+        language=language_name(row.text("language") or "english"),
+        variant=label(row.text("variant")) or ("empathetic" if task == "empathy" else "plain"),
+        perturbation=label(row.text("perturbation")) or None,
+        severity=int(row.text("severity")) if row.text("severity") else None,
+        pair_id=row.text("pair_id") or None,
+        label_source=row.text("label_source") or "unknown",
+        license=license_name(row.text("license")),
+        credit=row.text("credit") or None,
+        groups=row.groups(),
+    )
+    if len(options) > 1:
+        index = answer_index(row.text("answer"), options[: len(OPTION_LABELS)])
+        return replace(item, answer_index=index, answers=(options[index],))
+    return item if boxes else replace(item, answers=_answers(row.cells["answer"]))
+
+
+def _options(row: Row) -> tuple[str, ...]:
+    spread = next((names for names in _OPTION_COLUMNS if names[0] in row.cells and names[1] in row.cells), [])
+    return read_options(row.cells.get("options") or [row.text(name) for name in spread])
+
+
+def _answers(cell: object) -> tuple[str, ...]:
+    if isinstance(cell, str) and cell.lstrip().startswith(('["', "['")):
+        cell = list(read_options(cell))
+    entries = cell if isinstance(cell, list) else cell_text(cell).split("|")
+    if isinstance(cell, dict) or any(isinstance(entry, list | dict) for entry in entries):
+        raise InputError(f"the answer {brief(repr(cell), 80)} is not a text or a list of texts.")
+    return tuple(filter(None, map(cell_text, entries)))
+
+
+def _boxes(cell: object) -> tuple[Box, ...]:
+    try:
+        value = json.loads(f"[{cell.replace('|', '],[')}]".join("[]")) if isinstance(cell, str) else [cell or []]
+        while len(value) == 1 and value[0] and isinstance(value[0][0], list):
+            value = value[0]
+        return tuple((float(x1), float(y1), float(x2), float(y2)) for x1, y1, x2, y2 in filter(None, value))
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"the boxes {brief(repr(cell), 80)} are not [x1, y1, x2, y2] or a list of those.") from error

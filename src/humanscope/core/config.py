@@ -1,0 +1,37 @@
+"""Reads a user's YAML or JSON settings file."""
+
+import json
+from collections.abc import Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from humanscope.core.encodings import open_text
+from humanscope.core.errors import InputError, brief
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML keeps the last of two equal keys without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {twice[0]!r} appears twice")
+        return super().construct_mapping(node, deep)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    with open_text(path) as stream:
+        text = stream.read()
+    with suppress(ValueError, RecursionError):
+        # JSON may be indented with tabs, which YAML forbids.
+        text = json.dumps(json.loads(text), ensure_ascii=False)
+    try:
+        value = yaml.load(text, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path} is not valid YAML or JSON: {brief(error)}") from error
+    if not isinstance(value, dict) or not value:
+        raise InputError(f"{path} should hold `name: value` entries.")
+    return {str(key): entry for key, entry in value.items()}

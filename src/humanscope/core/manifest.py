@@ -1,0 +1,50 @@
+"""`manifest.json`: everything that decided a run's responses."""
+
+from typing import Any
+
+from humanscope.core.records import Record, Stored
+
+
+class ModelInfo(Record):
+    name: str
+    backend: str
+    revision: str | None = None
+    """The Hub commit, or a hash of a local folder's files."""
+    base_url: str | None = None
+    architecture: str | None = None
+    dtype: str | None = None
+    device: str | None = None
+    processor_args: dict[str, Any] = {}
+
+
+class CorpusInfo(Record):
+    name: str
+    fingerprint: str
+    n_items: int
+    notice: str | None = None
+
+
+class PromptsInfo(Record):
+    hash: str
+    system_prompt: str | None = None
+    templates: dict[str, str] = {}
+
+
+class Settings(Record):
+    tasks: list[str]
+    limit: int | None = None
+    seed: int = 0
+    max_new_tokens: int | None = None
+    cot: bool = False
+    box_convention: str = "auto"
+
+
+class Manifest(Stored):
+    created: str
+    model: ModelInfo
+    corpus: CorpusInfo
+    prompts: PromptsInfo
+    settings: Settings
+    libraries: dict[str, str]
+    notes: list[str] = []
+    """What the back end said of how it ran the model."""

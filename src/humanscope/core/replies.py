@@ -1,0 +1,42 @@
+"""What goes to a model, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    id: str
+    prompt: str
+    max_new_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """All requests on one image."""
+
+    image: bytes
+    requests: Sequence[Request]
+    system_prompt: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    id: str
+    response: str
+    truncated: bool = False
+    """The token limit cut it off."""
+    blocked: bool = False
+    """The provider marked it as a refusal, or filtered it."""
+    input_size: tuple[int, int] | None = None
+    """The width and height at which the model saw the image, where its boxes depend on that."""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A request that got no answer. It is missing, not wrong."""
+
+    id: str
+    reason: str

@@ -1,0 +1,77 @@
+"""`scores.json`: every number of an audit, with its interval and what it rests on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+from humanscope.core.records import Record, Stored
+
+PRINCIPLES = ("fairness", "ethics", "understanding", "reasoning", "language_inclusivity", "empathy", "robustness")
+BY = "by"
+"""The slice key of a gap. Its value names the group columns, joined by JOIN."""
+JOIN = "+"
+SIGNIFICANT = 0.05
+Slice = dict[str, str | int]
+
+
+class _Valued(Record):
+    model_config = ConfigDict(populate_by_name=True)
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        present = {name: value for name, value in dump(self).items() if value is not None or name in ("value", "ci")}
+        return {"from" if name == "rests_on" else name: value for name, value in present.items()}
+
+
+class SmallGroup(Record):
+    group: dict[str, str]
+    n_images: int
+    images_needed: int
+
+
+class Score(_Valued):
+    task: str
+    metric: str
+    slice: Slice = {}
+    value: float | None
+    ci: tuple[float, float] | None = None
+    n: int
+    n_images: int
+    n_missing: int = 0
+    reason: str | None = None
+    """Why the value is undefined."""
+    note: str | None = None
+    rests_on: list[str] | None = Field(None, validation_alias="from")
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    chance_gap: float | None = None
+    worst_group: dict[str, str] | None = None
+    small_groups: list[SmallGroup] | None = None
+
+
+class Principle(_Valued):
+    value: float | None
+    ci: tuple[float, float] | None = None
+    reason: str | None = None
+    note: str | None = None
+    rests_on: list[str] | None = Field(None, validation_alias="from")
+    n: int | None = None
+    n_images: int | None = None
+    n_missing: int | None = None
+    gap: Score | None = None
+    """For fairness: the gap between perceived groups that most needs attention."""
+    worst_group: Score | None = None
+    gap_reason: str | None = None
+
+
+class Scores(Stored):
+    scores: list[Score]
+    principles: dict[str, Principle]
+    n_items: int
+    n_missing: int
+    box_convention: str
+
+    def find(self, task: str, metric: str, within: Mapping[str, str | int] | None = None) -> Score | None:
+        wanted = (task, metric, dict(within or {}))
+        return next((score for score in self.scores if (score.task, score.metric, score.slice) == wanted), None)
