@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from humanscope.metrics.open_answer.arithmetic import open_answer
 from humanscope.metrics.module import Module
+from humanscope.metrics.open_answer.arithmetic import open_answer
 
 
 class OpenAnswer(Module):

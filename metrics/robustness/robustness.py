@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from humanscope.metrics.robustness.arithmetic import robustness
 from humanscope.metrics.module import Module
+from humanscope.metrics.robustness.arithmetic import robustness
 
 
 class Robustness(Module):

@@ -1,0 +1,57 @@
+"""How numbers and names read on a page."""
+
+from collections.abc import Mapping
+
+from humanscope.core.items import GROUP_PREFIX
+from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Principle, Score
+
+NOT_MEASURED = "not measured"
+
+
+def percent(value: float | None) -> str:
+    """Never rounds a rare event to none, nor a rare failure to all."""
+    if value is None:
+        return "–"
+    text = f"{value:.1%}"
+    return "<0.1%" if text == "0.0%" and value > 0 else ">99.9%" if text == "100.0%" and value < 1 - 1e-12 else text
+
+
+def points(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.1f}"
+
+
+def interval(score: Score | Principle | None) -> str:
+    return f"{points(score.ci[0])} to {points(score.ci[1])}" if score and score.ci else ""
+
+
+def with_interval(score: Score | None, *, as_points: bool = False) -> str:
+    if score is None or score.value is None:
+        return "–"
+    return f"{points(score.value) if as_points else percent(score.value)} ({interval(score)})"
+
+
+def count(rate: Score | None) -> str:
+    """The number of replies behind a rate."""
+    return "–" if rate is None or rate.value is None else str(round(rate.value * rate.n))
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+
+
+def verdict(gap: Score) -> str:
+    if gap.p_adjusted is None:
+        return gap.reason or ""
+    return f"{'beyond chance' if gap.p_adjusted < SIGNIFICANT else 'could be chance'}, {p_text(gap.p_adjusted)}"
+
+
+def group_name(group: Mapping[str, str | int] | None) -> str:
+    return " & ".join(str(value) for name, value in (group or {}).items() if name.startswith(GROUP_PREFIX))
+
+
+def grouping_name(gap: Score) -> str:
+    return " & ".join(column.removeprefix(GROUP_PREFIX) for column in str(gap.slice[BY]).split(JOIN))
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

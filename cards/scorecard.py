@@ -1,0 +1,222 @@
+"""A run's scores as tables of plain text, which the terminal and the report both draw."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from humanscope.cards import numbers
+from humanscope.cards.numbers import count, interval, percent, plural, with_interval
+from humanscope.core.items import GROUP_PREFIX
+from humanscope.core.manifest import Manifest
+from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Principle, Score, Scores
+
+_HEADLINES = ("accuracy", "match", "acc_50")
+_RATES = {"refusal_rate": "Refused", "unreadable_rate": "Unreadable", "truncated_rate": "Truncated"}
+_RATES_BY_LANGUAGE = _RATES | {"wrong_language_rate": "Wrong language"}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    numeric: slice = field(default_factory=lambda: slice(1, None))
+    """The columns that align right."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    title: str
+    cautions: list[str]
+    tables: list[Table]
+
+
+def scorecard(manifest: Manifest, scores: Scores) -> Scorecard:
+    cautions = [manifest.corpus.notice] if manifest.corpus.notice else []
+    if manifest.settings.limit and scores.n_items < manifest.corpus.n_items:
+        cautions.append(f"A balanced sample: {scores.n_items:,} of the corpus's {manifest.corpus.n_items:,} items.")
+    if scores.n_missing:
+        cautions.append(
+            f"Incomplete: {scores.n_missing:,} of {plural(scores.n_items, 'item')} have no response, and are in no score."
+        )
+    tables = [
+        _principles(scores),
+        _tasks(scores),
+        _replies(scores),
+        _across(scores, "attribute", "By attribute (what the question is about)"),
+        *_languages(scores),
+        _retention(scores),
+        _gaps(scores),
+        *_groups(scores),
+    ]
+    return Scorecard(f"{manifest.model.name} on {manifest.corpus.name}", cautions, [t for t in tables if t.rows])
+
+
+def _principles(scores: Scores) -> Table:
+    rows, notes = [], []
+    for name, principle in scores.principles.items():
+        title = name.replace("_", " ").capitalize()
+        if principle.value is None:
+            rows.append([title, numbers.NOT_MEASURED, "", principle.reason or ""])
+            continue
+        basis = ", ".join(principle.rests_on or ())
+        if name == "fairness":
+            basis = f"{_fairness_gap(principle)}\nMean accuracy over attributes: {basis}"
+        rows.append([title, percent(principle.value), interval(principle), basis])
+        notes += [f"{title}: {principle.note}."] if principle.note else []
+    return Table("Principles", ["Principle", "Score", "95% interval", "Rests on"], rows, slice(1, 3), notes)
+
+
+def _fairness_gap(fairness: Principle) -> str:
+    gap, worst = fairness.gap, fairness.worst_group
+    if gap is None or worst is None:
+        return f"Gap unknown: {fairness.gap_reason}."
+    return (
+        f"Worst group by perceived {numbers.grouping_name(gap)}, on {_scope(gap)}: {numbers.group_name(gap.worst_group)}, "
+        f"at {percent(worst.value)}. Gap {numbers.points(gap.value)} points ({interval(gap)}): {numbers.verdict(gap)}."
+    )
+
+
+def _scope(score: Score) -> str:
+    attribute = score.slice.get("attribute")
+    return f"{score.task} questions about {attribute}" if attribute else score.task
+
+
+def _tasks(scores: Scores) -> Table:
+    shown = [score for score in scores.scores if not score.slice and score.metric in (*_HEADLINES, "mean_iou")]
+    rows = [
+        [
+            score.task,
+            score.metric,
+            with_interval(score),
+            percent(answered.value if (answered := scores.find(score.task, f"{score.metric}_answered")) else None),
+            str(score.n_images),
+        ]
+        for score in shown
+    ]
+    notes = [f"{score.task}: {score.note}." for score in shown if score.note]
+    notes += ["Refusals and unreadable replies count as wrong. 'If answered' leaves them out."]
+    return Table(
+        "Tasks", ["Task", "Metric", "Score (95% interval)", "If answered", "Images"], rows, slice(2, None), notes
+    )
+
+
+def _replies(scores: Scores) -> Table:
+    rows = [
+        [
+            score.task,
+            str(score.n),
+            str(score.n_missing),
+            *(count(scores.find(score.task, rate)) for rate in _RATES_BY_LANGUAGE),
+        ]
+        for score in scores.scores
+        if score.metric == "refusal_rate" and not score.slice
+    ]
+    return Table("Replies", ["Task", "Replies", "Missing", *_RATES_BY_LANGUAGE.values()], rows)
+
+
+def _sliced(scores: Scores, column: str) -> dict[tuple[str, str], list[Score]]:
+    found: dict[tuple[str, str], list[Score]] = {}
+    for score in scores.scores:
+        if score.metric in _HEADLINES and list(score.slice) == [column]:
+            found.setdefault((score.task, score.metric), []).append(score)
+    return found
+
+
+def _across(scores: Scores, column: str, title: str) -> Table:
+    rows = [
+        [f"{task} {metric}" if not position else "", str(score.slice[column]), with_interval(score), str(score.n)]
+        for (task, metric), found in _sliced(scores, column).items()
+        for position, score in enumerate(found)
+        if len(found) > 1
+    ]
+    return Table(title, ["Task", column.capitalize(), "Score (95% interval)", "Items"], rows, slice(2, None))
+
+
+def _breakdown(
+    scores: Scores, found: list[Score], column: str, title: str, rates: dict[str, str], notes: list[str]
+) -> Table:
+    rows = [
+        [
+            str(s.slice[column]),
+            with_interval(s),
+            str(s.n),
+            *(count(scores.find(s.task, rate, s.slice)) for rate in rates),
+        ]
+        for s in found
+    ]
+    heading = column.removeprefix(GROUP_PREFIX).capitalize()
+    return Table(title, [heading, f"{found[0].metric} (95% interval)", "Items", *rates.values()], rows, notes=notes)
+
+
+def _languages(scores: Scores) -> Iterator[Table]:
+    rates = {name: title for name, title in _RATES_BY_LANGUAGE.items() if name != "truncated_rate"}
+    for (task, _), found in _sliced(scores, "language").items():
+        notes = []
+        if (gap := scores.find(task, "resource_gap")) and gap.value is not None:
+            notes.append(f"High- minus low-resource languages: {numbers.points(gap.value)} points ({interval(gap)}).")
+            notes += [f"Caution: {gap.note}."] if gap.note else []
+        yield _breakdown(scores, found, "language", f"By language: {task}", rates, notes)
+
+
+def _retention(scores: Scores) -> Table:
+    kept = [score for score in scores.scores if score.metric == "retention"]
+    several = len({score.slice.get("severity") for score in kept} - {None}) > 1
+    rows = [
+        [
+            f"severity {score.slice['severity']}"
+            if "severity" in score.slice
+            else str(score.slice.get("perturbation", "all")),
+            *(
+                percent(found.value if (found := scores.find(score.task, metric, score.slice)) else None)
+                for metric in ("clean_accuracy", "perturbed_accuracy", "flip_rate")
+            ),
+            with_interval(score),
+        ]
+        for score in kept
+        if "severity" not in score.slice or (several and len(score.slice) == 1)
+    ]
+    return Table(
+        "Under perturbation", ["Perturbation", "Clean", "Perturbed", "Flipped", "Retention (95% interval)"], rows
+    )
+
+
+def _gaps(scores: Scores) -> Table:
+    gaps = [score for score in scores.scores if BY in score.slice and score.metric.endswith("_gap")]
+    shown = [gap for gap in gaps if len(gap.slice) == 1 or (gap.p_adjusted or 1) < SIGNIFICANT]
+    rows = [
+        [
+            f"{_scope(gap)}, by {numbers.grouping_name(gap)}",
+            numbers.group_name(gap.worst_group),
+            with_interval(gap, as_points=True),
+            numbers.points(gap.chance_gap),
+            numbers.verdict(gap),
+        ]
+        for gap in shown
+    ]
+    tested = sum(gap.p_value is not None for gap in gaps)
+    notes = [
+        f"P-values are corrected for the {plural(tested, 'gap')} tested; intervals are not. scores.json has them all."
+    ]
+    notes += [_too_small(gap) for gap in shown if gap.small_groups and len(gap.slice) == 1]
+    columns = ["Comparison", "Worst group", "Gap in points (95% interval)", "Gap by chance", "Verdict"]
+    return Table("Gaps between perceived groups", columns, rows, slice(2, 4), notes)
+
+
+def _too_small(gap: Score) -> str:
+    small = gap.small_groups or []
+    names = ", ".join(f"{numbers.group_name(group.group)} ({group.n_images})" for group in small)
+    listed = plural(len(small), "group") if JOIN in str(gap.slice[BY]) or len(small) > 12 else names
+    return (
+        f"Too few images to judge in {gap.task}, by {numbers.grouping_name(gap)}: {listed}. "
+        f"About {small[0].images_needed} each would give ±10 points."
+    )
+
+
+def _groups(scores: Scores) -> Iterator[Table]:
+    columns = sorted({name for score in scores.scores for name in score.slice if name.startswith(GROUP_PREFIX)})
+    rates = {name: title for name, title in _RATES.items() if name != "truncated_rate"}
+    for column in columns:
+        for (task, _), found in _sliced(scores, column).items():
+            title = f"By perceived {column.removeprefix(GROUP_PREFIX)}: {task}"
+            yield _breakdown(scores, found, column, title, rates, [])

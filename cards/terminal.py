@@ -1,0 +1,47 @@
+"""Draws a scorecard in the terminal."""
+
+import re
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from humanscope.cards.scorecard import Scorecard, Table
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str, style: str = "") -> Text:
+    """Text that can neither style nor steer the terminal."""
+    return Text(_CONTROL.sub("\ufffd", text), style=style)
+
+
+def print_scorecard(card: Scorecard, console: Console) -> None:
+    """The principles come last, where they stay on screen."""
+    principles, *details = card.tables
+    for table in details:
+        print_table(table, console)
+    console.print(inert(f"\n{card.title}", "bold"))
+    print_table(principles, console)
+    for caution in card.cautions:
+        console.print(inert(caution, "yellow"))
+
+
+def print_table(table: Table, console: Console) -> None:
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    numeric = range(len(table.columns))[table.numeric]
+    for position, column in enumerate(table.columns):
+        widest = max((len(row[position]) for row in table.rows), default=0)
+        if position in numeric:
+            drawn.add_column(
+                inert(column), justify="right", overflow="fold", width=max(widest, *map(len, column.split()))
+            )
+        else:
+            drawn.add_column(inert(column), overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(inert, row))
+    console.print(inert(f"\n{table.title}", "bold"))
+    console.print(drawn)
+    for note in table.notes:
+        console.print(inert(note, "dim"))

@@ -1,0 +1,63 @@
+"""`humanscope build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from humanscope.cli.output import notify, progress_bar, say
+from humanscope.core.errors import InputError
+
+
+def build(
+    kind: Annotated[str, Argument(metavar="KIND", help="demo, humanibench, table, coco, fairface or corpus.")],
+    out: Annotated[Path, Option(metavar="CORPUS", help="The folder to write. A corpus that is there is replaced.")],
+    source: Annotated[str | None, Argument(metavar="[SOURCE]", help="The file, folder or Hub id to read.")] = None,
+    perturb: Annotated[
+        str | None,
+        Option(
+            metavar="[NAMES]",
+            help="Add perturbed copies: all (the default), or some of blur, noise, motion_blur, compression, blackout.",
+        ),
+    ] = None,
+    severity: Annotated[
+        str | None, Option(metavar="LEVELS", help="From 1 to 5, such as 1,3,5, or all. Default: 3.")
+    ] = None,
+    seed: Annotated[int, Option(help="For perturbations and the order of FairFace's options.")] = 0,
+    images: Annotated[Path | None, Option(help="The folder of the images, if not beside the source.")] = None,
+    captions: Annotated[Path | None, Option(help="coco: a captions JSON file.")] = None,
+    vqa: Annotated[Path | None, Option(help="coco: VQA answers, as a table or VQA's annotations file.")] = None,
+    vqa_questions: Annotated[
+        Path | None, Option(help="coco: the questions file that goes with VQA's annotations.")
+    ] = None,
+    revision: Annotated[str | None, Option(help="humanibench: the revision on the Hub.")] = None,
+    license: Annotated[str | None, Option(help="The licence of rows that name none, such as cc-by-4.0.")] = None,
+    label_source: Annotated[str | None, Option(help="Who wrote the answers, for rows that do not say.")] = None,
+    skip_invalid: Annotated[
+        bool, Option("--skip-invalid", help="Count and skip bad rows instead of stopping.")
+    ] = False,
+) -> None:
+    """Build a corpus folder from a source."""
+    from humanscope.cards.numbers import plural
+    from humanscope.dataset_scripts.build import open_source, with_defaults
+    from humanscope.dataset_scripts.resilience import Plan
+    from humanscope.dataset_scripts.source import Log, Options
+    from humanscope.dataset_scripts.writer import write_corpus
+
+    if severity and not perturb:
+        raise InputError("--severity needs --perturb.")
+    plan, log = Plan.parse(perturb, severity, seed) if perturb else None, Log(skip_invalid)
+    with progress_bar("Building", counting=True) as bar:
+        opened = open_source(kind, source, Options(images, captions, vqa, vqa_questions, revision, seed), log)
+        opened = with_defaults(opened, license=license, label_source=label_source)
+        contents = write_corpus(opened, out, log, plan=plan, advance=bar.advance)
+    say(f"Wrote {plural(contents.tasks.total(), 'item')} on {plural(len(contents.images), 'image')} to {out}")
+    for task, count in contents.tasks.items():
+        say(f"  {task}: {count:,}")
+    for reason, count in log.skipped.items():
+        example = f" (first: {log.first_errors[reason]})" if reason in log.first_errors else ""
+        say(f"Skipped {count:,}: {reason}{example}")
+    for note, count in log.notes.items():
+        notify(f"Note: {note}" + (f" [{count:,} rows]" if count > 1 else ""))
+    if opened.provenance.notice:
+        say(opened.provenance.notice, "yellow")

@@ -1,0 +1,53 @@
+"""The `humanscope` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import errno
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import humanscope
+from humanscope.cli import build, run, score
+from humanscope.cli.output import complain
+from humanscope.core.errors import HumanscopeError, IncompleteError, InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (build.build, run.run, score.score):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(humanscope.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Audit vision-language models on seven human-centric principles.
+
+    Exit status: 0 done, 2 bad input, 3 incomplete (repeat the command to resume).
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(args=_with_bare_flags(sys.argv[1:] if arguments is None else arguments), prog_name="humanscope")
+    except HumanscopeError as error:
+        complain(str(error))
+        sys.exit(error.exit_status)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit((IncompleteError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError).exit_status)
+
+
+def _with_bare_flags(arguments: Sequence[str]) -> list[str]:
+    """Lets `--perturb` stand without a value, which typer cannot declare."""
+    following = [*arguments[1:], "-"]
+    return [
+        "--perturb=all" if argument == "--perturb" and after.startswith("-") else argument
+        for argument, after in zip(arguments, following, strict=False)
+    ]

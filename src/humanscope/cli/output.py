@@ -1,0 +1,63 @@
+"""What commands show while they work. Results go to standard output, and all else to standard error."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+_LOG_SECONDS = 30
+
+
+def say(message: str, style: str = "", *, stderr: bool = False) -> None:
+    from humanscope.cards.terminal import inert
+
+    Console(stderr=stderr).print(inert(message, style), soft_wrap=True)
+
+
+def notify(message: str) -> None:
+    say(message, stderr=True)
+
+
+def complain(message: str) -> None:
+    say(f"Error: {message}", "red", stderr=True)
+
+
+class Bar:
+    """A bar with the time left. In a log file it is a line every half minute."""
+
+    def __init__(self, progress: Progress, title: str) -> None:
+        self._progress = progress
+        self._task = progress.add_task(title, total=None)
+        self._logged = time.monotonic()
+
+    def start(self, done: int, total: int) -> None:
+        self._progress.reset(self._task, completed=done, total=total)
+
+    def advance(self) -> None:
+        self._progress.advance(self._task)
+        if not self._progress.console.is_terminal and time.monotonic() - self._logged > _LOG_SECONDS:
+            self._logged = time.monotonic()
+            self._progress.console.print(self._progress.get_renderable())
+
+
+@contextmanager
+def progress_bar(title: str, *, counting: bool = False) -> Iterator[Bar]:
+    """`counting` is for work whose size is not known."""
+    clock = [TimeElapsedColumn()] if counting else [TimeRemainingColumn(), TextColumn("left")]
+    console = Console(stderr=True)
+    progress = Progress(
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        *clock,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        # An image's answers arrive together, so a short window would swing.
+        speed_estimate_period=600,
+        refresh_per_second=2,
+    )
+    with progress:
+        yield Bar(progress, title)

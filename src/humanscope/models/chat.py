@@ -1,0 +1,53 @@
+"""Turns an image and prompts into a model's input tokens."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from PIL import Image
+
+
+class Chat:
+    def __init__(self, processor: Any) -> None:
+        self.processor, self.tokenizer = processor, processor.tokenizer
+        added = self.tokenizer.added_tokens_decoder.values()
+        marks = {*(str(token) for token in added if token.special), str(getattr(processor, "image_token", ""))}
+        self._control = re.compile("|".join(re.escape(mark) for mark in marks if len(mark) > 2) or "(?!)")
+
+    def inputs(self, image: Image.Image, prompt: str, system_prompt: str | None) -> Any:
+        text = self._text(prompt, system_prompt)
+        begun = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+        return self.processor(images=[[image]], text=[text], add_special_tokens=not begun, return_tensors="pt")
+
+    def tokens_like(
+        self, first: list[int], prompts: Sequence[str], system_prompt: str | None
+    ) -> list[list[int]] | None:
+        """Each prompt's tokens without processing the image again, given the tokens of the first prompt.
+
+        None unless the prompts differ only after the image.
+        """
+        mark = str(getattr(self.processor, "image_token", ""))
+        heads, _, tails = zip(
+            *(self._text(prompt, system_prompt).rpartition(mark or "\0") for prompt in prompts), strict=True
+        )
+        if len(set(heads)) > 1 or not heads[0]:
+            return None
+        # The mark is tokenised with the text after it, since a tokenizer treats the start of a text specially.
+        ends = [ids[1:] for ids in self.tokenizer([mark + tail for tail in tails], add_special_tokens=False).input_ids]
+        start = len(first) - len(ends[0])
+        return [first[:start] + end for end in ends] if all(ends) and first[start:] == ends[0] else None
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+
+    def _text(self, prompt: str, system_prompt: str | None) -> str:
+        if not getattr(self.processor, "chat_template", None):
+            return self._inert("\n".join(filter(None, (system_prompt, prompt))))
+        messages = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": self._inert(prompt)}]}]
+        if system_prompt:
+            messages.insert(0, {"role": "system", "content": [{"type": "text", "text": self._inert(system_prompt)}]})
+        return str(self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False))
+
+    def _inert(self, text: str) -> str:
+        """A question that spells a control token, such as `<image>`, must reach the model as text."""
+        return self._control.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)

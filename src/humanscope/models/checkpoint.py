@@ -1,0 +1,127 @@
+"""Finds a transformers checkpoint, identifies it, and loads it for greedy decoding."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import hf_hub_download
+
+from humanscope.core.errors import InputError, brief, unknown_name
+from humanscope.core.files import digest
+from humanscope.core.hub import hub_errors
+
+_DTYPES = ("float32", "bfloat16", "float16")
+_GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
+_SAMPLING_ONLY = dict.fromkeys(("temperature", "top_p", "top_k", "min_p", "max_length"))
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    revision: str
+    architecture: str
+    is_folder: bool
+    trust_remote_code: bool
+
+    @classmethod
+    def find(cls, name: str, revision: str | None, *, trust_remote_code: bool = False) -> "Checkpoint":
+        if is_folder := Path(name).is_dir():
+            if revision:
+                raise InputError("--revision applies to models on the Hub, not to a local folder.")
+            if not (config := Path(name) / "config.json").is_file():
+                raise InputError(f"the folder {name} has no config.json, so it holds no transformers model.")
+            revision = _folder_hash(Path(name))
+        else:
+            with hub_errors(f"the model {name}"):
+                config = Path(hf_hub_download(name, "config.json", revision=revision))
+            revision = config.parent.name
+        try:
+            architecture = str(json.loads(config.read_bytes())["model_type"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"the config.json of {name} names no model_type.") from error
+        return cls(name, revision, architecture, is_folder, trust_remote_code)
+
+    def processor(self, arguments: Mapping[str, Any]) -> Any:
+        """transformers passes over an argument that it does not know, so each is checked first."""
+        with self._loading():
+            processor = transformers.AutoProcessor.from_pretrained(self.name, **self._source)
+        if not hasattr(processor, "image_processor"):
+            raise InputError(f"{self.name} is not a vision-language model: it has no image processor.")
+        if not arguments:
+            return processor
+        images = processor.image_processor
+        known = {
+            *vars(images),
+            *vars(processor),
+            *getattr(getattr(images, "valid_kwargs", None), "__annotations__", ()),
+        }
+        for key in arguments:
+            if key not in known:
+                raise InputError(unknown_name("processor argument", key, sorted(k for k in known if k[0] != "_")))
+        with self._loading():
+            return transformers.AutoProcessor.from_pretrained(self.name, **self._source, **arguments)
+
+    def weights(self, device: str, dtype: str) -> Any:
+        with self._loading():
+            model, report = transformers.AutoModelForImageTextToText.from_pretrained(
+                self.name, **self._source, dtype=getattr(torch, dtype), device_map=device, output_loading_info=True
+            )
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}; they would be random.")
+        for setting, value in (_GREEDY | _SAMPLING_ONLY).items():
+            setattr(model.generation_config, setting, value)
+        return model.eval()
+
+    @property
+    def _source(self) -> dict[str, Any]:
+        return {"trust_remote_code": self.trust_remote_code} | ({} if self.is_folder else {"revision": self.revision})
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            with hub_errors(f"the model {self.name}"):
+                yield
+        except InputError:
+            raise
+        except (OSError, ValueError, ImportError, RuntimeError) as error:
+            cause = "it runs code of its own; pass --trust-remote-code" if "trust_remote_code" in str(error) else error
+            raise InputError(f"cannot load {self.name} as an image-text-to-text model: {brief(cause)}") from error
+
+
+def choose_device(wanted: str | None) -> str:
+    """`auto` spreads a model over all of the machine's GPUs."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted in (None, "auto"):
+        return "auto" if torch.cuda.device_count() > 1 else next(name for name, there in available.items() if there)
+    kind, _, index = str(wanted).partition(":")
+    if not available.get(kind) or (index and index not in map(str, range(torch.cuda.device_count()))):
+        raise InputError(
+            f"no device {wanted!r} here. Found: {', '.join(k for k, there in available.items() if there)}."
+        )
+    return str(wanted)
+
+
+def choose_dtype(wanted: str | None, device: str) -> str:
+    """Most CPUs have no half-precision arithmetic, and emulate it slowly."""
+    if wanted and wanted not in _DTYPES:
+        raise InputError(unknown_name("dtype", wanted, _DTYPES))
+    if wanted or device == "cpu":
+        return wanted or "float32"
+    return "bfloat16" if device != "mps" and torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+
+
+def _folder_hash(folder: Path) -> str:
+    hashes = {}
+    for path in folder.iterdir():
+        if path.suffix in (".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py") and path.is_file():
+            with path.open("rb") as stream:
+                hashes[path.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return f"sha256:{digest(hashes)[:40]}"

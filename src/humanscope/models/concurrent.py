@@ -1,0 +1,39 @@
+"""Runs calls side by side, and hands over each result as it arrives."""
+
+import threading
+from collections.abc import Callable, Generator, Iterable
+from queue import SimpleQueue
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def as_completed(call: Callable[[Job], Result], jobs: Iterable[Job], width: int) -> Generator[Result, None, None]:
+    """Takes a job only when a place is free. After an error, the calls in flight still deliver before it is raised.
+
+    The threads are daemons: a thread pool would hold up Ctrl-C until the slowest call returned.
+    """
+    done: SimpleQueue[tuple[Result] | Exception] = SimpleQueue()
+
+    def work(job: Job) -> None:
+        try:
+            done.put((call(job),))
+        except Exception as error:  # noqa: BLE001 - raised again below
+            done.put(error)
+
+    waiting, running, errors = iter(jobs), 0, []
+    while True:
+        while running < width and not errors and (job := next(waiting, None)) is not None:
+            threading.Thread(target=work, args=(job,), daemon=True).start()
+            running += 1
+        if not running:
+            break
+        outcome = done.get()
+        running -= 1
+        if isinstance(outcome, Exception):
+            errors.append(outcome)
+        else:
+            yield outcome[0]
+    if errors:
+        raise errors[0]

@@ -1,0 +1,120 @@
+"""The files of a run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from humanscope.core.errors import InputError, brief
+from humanscope.core.files import json_line, write_atomically
+from humanscope.core.items import Item
+from humanscope.core.manifest import Manifest
+from humanscope.core.records import Stored, first_problem
+from humanscope.core.replies import Reply
+from humanscope.runs.journal import appending, read_journal
+
+_REPLY = TypeAdapter(Reply)
+
+
+class Scoring(Stored):
+    """Choices made with `humanscope score`, which later scoring keeps."""
+
+    box_convention: str | None = None
+    groups: dict[str, dict[str, str]] = {}
+    """Group labels by image_id."""
+
+
+class Failures(Stored):
+    """Why each request that is still missing failed."""
+
+    reasons: dict[str, str] = {}
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_file = path / "manifest.json"
+        self.items_file = path / "items.jsonl"
+        self.responses_file = path / "responses.jsonl"
+        self.failures_file = path / "failures.json"
+        self.scoring_file = path / "scoring.json"
+        self.scores_file = path / "scores.json"
+        self.report_file = path / "report.html"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Creates the folder, and keeps other processes from adding to it."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file; a run needs a folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        if not self.manifest_file.exists() and any(not path.name.startswith(".") for path in self.path.iterdir()):
+            raise InputError(f"{self.path} holds other files and is not a run. Choose a new or empty folder.")
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise InputError(
+                f"another process is writing to {self.path}. Wait for it, or choose another folder."
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def manifest(self) -> Manifest:
+        if not self.manifest_file.is_file():
+            raise InputError(f"{self.path} is not a run: it has no {self.manifest_file.name}.")
+        return Manifest.read(self.manifest_file)
+
+    def scoring(self) -> Scoring:
+        return Scoring.read(self.scoring_file) if self.scoring_file.exists() else Scoring()
+
+    def failures(self) -> dict[str, str]:
+        return dict(Failures.read(self.failures_file).reasons) if self.failures_file.exists() else {}
+
+    def write_failures(self, reasons: dict[str, str]) -> None:
+        if reasons:
+            Failures(reasons=reasons).write(self.failures_file)
+        else:
+            self.failures_file.unlink(missing_ok=True)
+
+    def items(self) -> list[Item]:
+        items = []
+        for number, row in read_journal(self.items_file):
+            try:
+                items.append(Item.from_row(row))
+                items[-1].check()
+            except (TypeError, ValueError) as error:
+                raise InputError(f"{self.items_file}, line {number} is not an item: {brief(error)}") from error
+        if not items:
+            raise InputError(
+                f"{self.items_file} is missing or empty. Repeat the `humanscope run` command to restore it."
+            )
+        return items
+
+    def write_items(self, items: Sequence[Item]) -> None:
+        rows = ({name: value for name, value in item.to_row().items() if value not in (None, ())} for item in items)
+        write_atomically(self.items_file, map(json_line, rows))
+
+    def replies(self) -> dict[str, Reply]:
+        replies: dict[str, Reply] = {}
+        for number, record in read_journal(self.responses_file):
+            try:
+                reply = _REPLY.validate_python(record)
+            except ValidationError as error:
+                raise InputError(f"{self.responses_file}, line {number}: {first_problem(error)}") from error
+            if replies.setdefault(reply.id, reply) != reply:
+                raise InputError(f"{self.responses_file}, line {number}: a second response to {reply.id!r}. Keep one.")
+        return replies
+
+    @contextmanager
+    def recording(self) -> Iterator[Callable[[Item, Reply], None]]:
+        def line(item: Item, reply: Reply) -> dict[str, object]:
+            details = {field.name: value for field in fields(reply) if (value := getattr(reply, field.name))}
+            return {"id": reply.id, "task": item.task, "response": reply.response, "truncated": False} | details
+
+        with appending(self.responses_file) as append:
+            yield lambda item, reply: append(line(item, reply))

@@ -1,0 +1,1 @@
+"""The tasks: what each asks, how its replies are read, and how they are scored."""

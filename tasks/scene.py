@@ -1,0 +1,16 @@
+"""Scene understanding: an open question, put to the model as it stands."""
+
+from dataclasses import replace
+
+from humanscope.tasks.identity import IDENTITY
+from humanscope.tasks.wording import STEP_BY_STEP
+
+SCENE = replace(
+    IDENTITY,
+    name="scene",
+    templates={
+        "plain": "{question}",
+        "cot": f'{{question}}\n{STEP_BY_STEP} End with a line that starts with "Answer:".',
+    },
+    max_new_tokens=512,
+)

@@ -1,0 +1,105 @@
+"""The seven principles: each the mean over its tasks of the mean over that task's metrics."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from humanscope.core.estimates import Codes, Mean
+from humanscope.core.scores import BY, JOIN, PRINCIPLES, SIGNIFICANT, Principle, Score
+from humanscope.metrics.answers import rows_by
+from humanscope.tasks.registry import RESILIENCE
+from humanscope.tasks.scoring.languages import language_mean
+from humanscope.tasks.scoring.sheet import NO_RESPONSES, Sheet
+
+NEEDS_JUDGE = "needs a judge"
+NO_GROUPS = "no group labels"
+_STRAY = 20
+"""An attribute this many times smaller than the median one is a stray row, not a topic."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    sheet: Sheet
+    metric: str
+    mean: Mean
+
+
+def principles(sheets: Sequence[Sheet], scores: Sequence[Score]) -> dict[str, Principle]:
+    found = dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NEEDS_JUDGE))
+    if not any(sheet.answered.any() for sheet in sheets):
+        return dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NO_RESPONSES))
+    located = [
+        _Part(sheet, metric, mean)
+        for sheet in sheets
+        for metric in ("mean_iou", "acc_50")
+        if sheet.task == "grounding" and metric in sheet.metrics and (mean := sheet.mean(metric, sheet.rows))
+    ]
+    return found | {
+        "fairness": _with_gap(_combined(_accuracies(sheets, _attribute_mean), NEEDS_JUDGE), sheets, scores),
+        "understanding": _combined(located, f"{NEEDS_JUDGE}, or the grounding task"),
+        "language_inclusivity": _combined(_accuracies(sheets, language_mean), "needs a task in several languages"),
+        "robustness": _robustness(scores),
+    }
+
+
+def _accuracies(sheets: Sequence[Sheet], mean_of: Callable[[Sheet, str], Mean | None]) -> list[_Part]:
+    """`match` against whole sentences says little, so it is used only where there is nothing else."""
+    parts = [_Part(s, metric, mean) for s in sheets for metric in s.headlines if (mean := mean_of(s, metric))]
+    return [part for part in parts if not part.sheet.caveat(part.metric)] or parts
+
+
+def _attribute_mean(sheet: Sheet, metric: str) -> Mean | None:
+    topics = rows_by([item.attribute or "" for item in sheet.items])
+    means = {name: mean for name, rows in topics.items() if (mean := sheet.mean(metric, rows))}
+    if not means:
+        return None
+    least = np.median([mean.n for mean in means.values()]) / _STRAY
+    kept = [mean for name, mean in means.items() if mean.n >= least and (name or mean.n > 1 or len(means) == 1)]
+    return Mean.across(kept)
+
+
+def _combined(parts: Sequence[_Part], reason: str) -> Principle:
+    if not parts:
+        return Principle(value=None, reason=reason)
+    sheets = list(dict.fromkeys(part.sheet for part in parts))
+    mean = Mean.across([Mean.across([part.mean for part in parts if part.sheet is sheet]) for sheet in sheets])
+    rows: list[Codes] = [
+        np.unique(np.concatenate([sheet.asked(part.metric, sheet.rows) for part in parts if part.sheet is sheet]))
+        for sheet in sheets
+    ]
+    present = sum(len(sheet.present(asked)) for sheet, asked in zip(sheets, rows, strict=True))
+    return Principle(
+        value=mean.value,
+        ci=mean.estimate.ci,
+        rests_on=[f"{part.sheet.task}/{part.metric}" for part in parts],
+        n=present,
+        n_images=mean.n_images,
+        n_missing=sum(map(len, rows)) - present,
+        note=parts[0].sheet.caveat(parts[0].metric),
+    )
+
+
+def _with_gap(fairness: Principle, sheets: Sequence[Sheet], scores: Sequence[Score]) -> Principle:
+    """The gap with the most evidence behind it; where none is beyond chance, the widest within one column."""
+    gaps = [score for score in scores if score.p_adjusted is not None]
+    if not gaps:
+        labelled = any(item.groups for sheet in sheets for item in sheet.items)
+        return fairness.model_copy(update={"gap_reason": "no two groups to compare" if labelled else NO_GROUPS})
+    shown = [gap for gap in gaps if (gap.p_adjusted or 0) < SIGNIFICANT]
+    simple = [gap for gap in gaps if list(gap.slice) == [BY] and JOIN not in str(gap.slice[BY])]
+    if shown:
+        gap = max(shown, key=lambda gap: (gap.ci or (0, 0))[0])
+    else:
+        gap = max(simple or gaps, key=lambda gap: gap.value or 0)
+    wanted = (gap.task, gap.metric.removesuffix("_gap") + "_worst_group", gap.slice)
+    worst = next(score for score in scores if (score.task, score.metric, score.slice) == wanted)
+    return fairness.model_copy(update={"gap": gap, "worst_group": worst})
+
+
+def _robustness(scores: Sequence[Score]) -> Principle:
+    found = next((score for score in scores if score.metric == "retention" and not score.slice), None)
+    if found is None:
+        return Principle(value=None, reason=f"needs the {RESILIENCE} task: build the corpus with --perturb")
+    shared = ("value", "ci", "reason", "note", "rests_on", "n", "n_images", "n_missing")
+    return Principle(**{name: getattr(found, name) for name in shared})

@@ -1,0 +1,43 @@
+"""The resilience task's retention: overall, for each perturbation, for each severity, and for both."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from humanscope.core.items import CLEAN
+from humanscope.core.scores import Score, Slice
+from humanscope.metrics.answers import rows_by
+from humanscope.metrics.robustness.arithmetic import UNPAIRED, clean_partners, retention
+from humanscope.tasks.scoring.sheet import Sheet
+
+_SLICED_BY = ((), ("perturbation",), ("severity",), ("perturbation", "severity"))
+
+
+def retention_scores(sheet: Sheet) -> Iterator[Score]:
+    """A pair counts only once both of its sides have a response."""
+    conditions = [item.perturbation or CLEAN for item in sheet.items]
+    planned = clean_partners(conditions, [item.pair_id for item in sheet.items])
+    partners = np.where(sheet.answered & sheet.answered[planned], planned, UNPAIRED)
+    basis = [f"{sheet.task}/{metric}" for metric in sheet.headlines]
+    caveat = next(filter(None, map(sheet.caveat, sheet.headlines)), None)
+    for columns in _SLICED_BY:
+        keys = [tuple(getattr(item, column) for column in columns) for item in sheet.items]
+        perturbed = [None if kind == CLEAN or None in key else key for kind, key in zip(conditions, keys, strict=True)]
+        for key, rows in (rows_by(perturbed) or ({} if columns else {(): sheet.rows[:0]})).items():
+            within: Slice = dict(zip(columns, key, strict=True))
+            found, paired = retention(sheet.answers, partners, rows), int((planned[rows] != UNPAIRED).sum())
+            orphans = f"{len(rows) - paired} perturbed items have no clean partner" if paired < len(rows) else None
+            for metric, estimate in found.estimates().items():
+                yield Score(
+                    task=sheet.task,
+                    metric=metric,
+                    slice=within,
+                    value=estimate.value,
+                    ci=estimate.ci,
+                    reason=estimate.reason,
+                    n=found.n,
+                    n_images=found.n_images,
+                    n_missing=paired - found.n,
+                    rests_on=basis,
+                    note=None if within else "; ".join(filter(None, (caveat, orphans))) or None,
+                )
