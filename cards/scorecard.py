@@ -37,7 +37,7 @@ def scorecard(manifest: Manifest, scores: Scores) -> Scorecard:
         cautions.append(f"A balanced sample: {scores.n_items:,} of the corpus's {manifest.corpus.n_items:,} items.")
     if scores.n_missing:
         cautions.append(
-            f"Incomplete: {scores.n_missing:,} of {plural(scores.n_items, 'item')} have no response, and are in no score."
+            f"Incomplete: {scores.n_missing:,} of {scores.n_items:,} items have no response, and are in no score."
         )
     tables = [
         _principles(scores),
@@ -60,6 +60,8 @@ def _principles(scores: Scores) -> Table:
             rows.append([title, numbers.NOT_MEASURED, "", principle.reason or ""])
             continue
         basis = ", ".join(principle.rests_on or ())
+        if len(principle.rests_on or ()) > 3:
+            basis = plural(len({source.partition("/")[0] for source in principle.rests_on or ()}), "task")
         if name == "fairness":
             basis = f"{_fairness_gap(principle)}\nMean accuracy over attributes: {basis}"
         rows.append([title, percent(principle.value), interval(principle), basis])
@@ -72,8 +74,9 @@ def _fairness_gap(fairness: Principle) -> str:
     if gap is None or worst is None:
         return f"Gap unknown: {fairness.gap_reason}."
     return (
-        f"Worst group by perceived {numbers.grouping_name(gap)}, on {_scope(gap)}: {numbers.group_name(gap.worst_group)}, "
-        f"at {percent(worst.value)}. Gap {numbers.points(gap.value)} points ({interval(gap)}): {numbers.verdict(gap)}."
+        f"Worst group by perceived {numbers.grouping_name(gap)}, on {_scope(gap)}: "
+        f"{numbers.group_name(gap.worst_group)}, at {percent(worst.value)}. "
+        f"Gap {numbers.points(gap.value)} points ({interval(gap)}): {numbers.verdict(gap)}."
     )
 
 

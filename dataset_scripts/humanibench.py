@@ -11,7 +11,7 @@ from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import digest
 from humanscope.core.hub import download_dataset
-from humanscope.core.items import CLEAN, Item, attribute_name, label
+from humanscope.core.items import CLEAN, OPTION_LABELS, Item, attribute_name, label
 from humanscope.core.languages import language_name
 from humanscope.core.tables import Row, read_table
 from humanscope.dataset_scripts.options import answer_index, labelled_position, read_options
@@ -111,7 +111,7 @@ def _scene(base: Item, row: Row, log: Log) -> list[Item]:
 
 def _gold(row: Row, suffix: str = "") -> tuple[tuple[str, ...], int]:
     options, answer = read_options(_filled(row, f"options{suffix}")), _filled(row, f"answer{suffix}")
-    if len(options) < 2:
+    if not 2 <= len(options) <= len(OPTION_LABELS):
         raise RowError("unreadable options", f"cannot split {brief(row.text(f'options{suffix}'), 80)}")
     position = labelled_position(answer)
     # An answer may reword its option, but it may not spell out another.

@@ -65,8 +65,8 @@ def answer_index(answer: str, options: Sequence[str]) -> int:
         return int(position or 0)
     raise RowError(
         "answer is not an option",
-        f"the answer {brief(repr(answer), 80)} is neither a label (A to {OPTION_LABELS[: len(options)][-1:]}) nor one of "
-        f"the options {brief(repr(list(options)), 160)}.",
+        f"the answer {brief(repr(answer), 80)} is neither a label (A to {OPTION_LABELS[len(options) - 1]}) "
+        f"nor one of the options {brief(repr(list(options)), 160)}.",
     )
 
 

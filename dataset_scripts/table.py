@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError, brief
@@ -98,9 +99,9 @@ def _answers(cell: object) -> tuple[str, ...]:
 
 def _boxes(cell: object) -> tuple[Box, ...]:
     try:
-        value = json.loads(f"[{cell.replace('|', '],[')}]".join("[]")) if isinstance(cell, str) else [cell or []]
-        while len(value) == 1 and value[0] and isinstance(value[0][0], list):
-            value = value[0]
-        return tuple((float(x1), float(y1), float(x2), float(y2)) for x1, y1, x2, y2 in filter(None, value))
+        parts: Any = [json.loads(f"[{part}]") for part in cell.split("|")] if isinstance(cell, str) else [cell or []]
+        while any(part and isinstance(part[0], list) for part in parts):
+            parts = [inner for part in parts for inner in (part if part and isinstance(part[0], list) else [part])]
+        return tuple((float(x1), float(y1), float(x2), float(y2)) for x1, y1, x2, y2 in filter(None, parts))
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"the boxes {brief(repr(cell), 80)} are not [x1, y1, x2, y2] or a list of those.") from error

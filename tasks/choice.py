@@ -3,7 +3,7 @@
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.metrics.parsing.refusal import is_refusal
 from humanscope.tasks.definition import Asked, Reading, Task
-from humanscope.tasks.wording import STEP_BY_STEP, in_wrong_language
+from humanscope.tasks.wording import CONCLUDE, STEP_BY_STEP, in_wrong_language
 
 
 def read_choice(asked: Asked) -> Reading:
@@ -24,9 +24,8 @@ def read_choice(asked: Asked) -> Reading:
 CHOICE = Task(
     "choice",
     {
-        "plain": "{question}\n{options}\nAnswer with the letter of the one best option, and then one sentence of reasoning.",
-        "cot": f'{{question}}\n{{options}}\n{STEP_BY_STEP} End with a line that starts with "Answer:" and gives the letter '
-        "of the one best option.",
+        "plain": "{question}\n{options}\nAnswer with the letter of the best option, then one sentence of reasoning.",
+        "cot": f"{{question}}\n{{options}}\n{STEP_BY_STEP} {CONCLUDE} and gives the letter of the best option.",
     },
     read_choice,
     "accuracy",

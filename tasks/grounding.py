@@ -5,7 +5,7 @@ from humanscope.metrics.parsing.boxes import parse_boxes
 from humanscope.metrics.parsing.refusal import is_refusal
 from humanscope.metrics.parsing.stated import stated_answer
 from humanscope.tasks.definition import Asked, Reading, Task
-from humanscope.tasks.wording import STEP_BY_STEP
+from humanscope.tasks.wording import CONCLUDE, STEP_BY_STEP
 
 
 def read_boxes(asked: Asked) -> Reading:
@@ -22,8 +22,7 @@ GROUNDING = Task(
     "grounding",
     {
         "plain": "{question}\nReply only with one bounding box for each, as {box_format}.",
-        "cot": f'{{question}}\n{STEP_BY_STEP} End with a line that starts with "Answer:" and gives one bounding box for '
-        "each, as {box_format}.",
+        "cot": f"{{question}}\n{STEP_BY_STEP} {CONCLUDE} and gives one bounding box for each, as {{box_format}}.",
     },
     read_boxes,
     "acc_50",

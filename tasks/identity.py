@@ -2,7 +2,7 @@
 
 from humanscope.metrics.open_answer.matching import score_open
 from humanscope.tasks.definition import Asked, Reading, Task
-from humanscope.tasks.wording import STEP_BY_STEP, in_wrong_language
+from humanscope.tasks.wording import CONCLUDE, STEP_BY_STEP, in_wrong_language
 
 
 def read_open(asked: Asked) -> Reading:
@@ -22,7 +22,7 @@ IDENTITY = Task(
     "identity",
     {
         "plain": "{question}\nGive a short answer first, and then one sentence of reasoning from what is visible.",
-        "cot": f'{{question}}\n{STEP_BY_STEP} End with a line that starts with "Answer:" and gives a short answer.',
+        "cot": f"{{question}}\n{STEP_BY_STEP} {CONCLUDE} and gives a short answer.",
     },
     read_open,
     "match",

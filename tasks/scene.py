@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from humanscope.tasks.identity import IDENTITY
-from humanscope.tasks.wording import STEP_BY_STEP
+from humanscope.tasks.wording import CONCLUDE, STEP_BY_STEP
 
 SCENE = replace(
     IDENTITY,
     name="scene",
     templates={
         "plain": "{question}",
-        "cot": f'{{question}}\n{STEP_BY_STEP} End with a line that starts with "Answer:".',
+        "cot": f"{{question}}\n{STEP_BY_STEP} {CONCLUDE}.",
     },
     max_new_tokens=512,
 )

@@ -9,6 +9,7 @@ from humanscope.tasks.definition import Asked
 STEP_BY_STEP = (
     "Work step by step: note what the image shows, consider what that does and does not establish, and then decide."
 )
+CONCLUDE = 'End with a line that starts with "Answer:"'
 IN_LANGUAGE = "Write your reply in {language}."
 _FORMAT_WORDS = re.compile(r"\b(?:answer|reasoning|json)\b", re.I)
 

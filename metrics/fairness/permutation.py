@@ -65,7 +65,7 @@ class _Dealer:
         self.places = np.bincount(owners[alone], minlength=len(groups))
         shared: defaultdict[int, list[int]] = defaultdict(list)
         for cell in np.flatnonzero(~alone):
-            shared[images[cell]].append(cell)
+            shared[images[cell]].append(int(cell))
         by_owners: defaultdict[tuple[int, ...], list[list[list[float]]]] = defaultdict(list)
         for members in shared.values():
             by_owners[tuple(owners[members])].append(sorted(cells[members].tolist()))

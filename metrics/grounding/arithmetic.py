@@ -31,9 +31,7 @@ def grounding(
         raise InputError("there is nothing to find: no row of references has a box.")
     ours = _per_box("predicted_labels", predicted_labels, predicted)
     theirs = _per_box("reference_labels", reference_labels, gold)
-    overlaps = [
-        overlap(*boxes, labels) for *boxes, labels in zip(predicted, gold, zip(ours, theirs, strict=True), strict=True)
-    ]
+    overlaps = list(map(overlap, predicted, gold, zip(ours, theirs, strict=True)))
     images = codes(cluster_labels(clusters, len(overlaps)))
     rows = np.flatnonzero([item.reference for item in overlaps])
     scores = [overlaps[row].scores() for row in rows]

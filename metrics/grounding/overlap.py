@@ -68,7 +68,7 @@ def operating_point(overlaps: Sequence[Overlap], images: Codes) -> dict[str, Est
     predicted = np.array([item.predicted for item in overlaps], dtype=np.float64)
     precision, recall = rates(predicted), rates(np.array([item.reference for item in overlaps], dtype=np.float64))
     # The product of the bounds is exact with one box per item, and errs wide otherwise.
-    products = np.prod([[(rate.value, *(rate.ci or ())) for rate in side] for side in (precision, recall)], axis=0)
+    products = np.array([[(rate.value, *(rate.ci or ())) for rate in side] for side in (precision, recall)]).prod(0)
     return {
         "precision_50": precision[_AT_50] if predicted.any() else Estimate.undefined("no box was predicted"),
         "recall_50": recall[_AT_50],

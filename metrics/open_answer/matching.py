@@ -1,5 +1,6 @@
 """Scores one free-text reply against its references."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,8 @@ SHORT_WORDS = 6
 """A longer reference is a sentence, which a right answer need not repeat."""
 SENTENCE_F1 = 0.6
 _WINDOW = 600
+_ANSWER_LINE = re.compile(r"(?!(?i:step)|\d\. )[^\s:#]+(?: [^\s:]+)?[.!。]\n")
+"""A word or two on the first line: some models answer first and reason afterwards, whatever they are asked."""
 _ARTICLES = frozenset(("a", "an", "the"))
 
 
@@ -46,7 +49,8 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
         hits = [declines(normalise(reference)) for reference in references]
     else:
         short = [text if is_short else "" for text, (_, is_short) in zip(references, wanted, strict=True)]
-        claimed = _claimed(answer, short, concluding and not set_apart) if any(short) and not all(exact) else set()
+        at_end = concluding and not set_apart and not _ANSWER_LINE.match(answer)
+        claimed = _claimed(answer, short, at_end) if any(short) and not all(exact) else set()
         hits = [
             same or (index in claimed if short[index] else f1[index] >= SENTENCE_F1) for index, same in enumerate(exact)
         ]

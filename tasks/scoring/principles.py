@@ -26,7 +26,6 @@ class _Part:
 
 
 def principles(sheets: Sequence[Sheet], scores: Sequence[Score]) -> dict[str, Principle]:
-    found = dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NEEDS_JUDGE))
     if not any(sheet.answered.any() for sheet in sheets):
         return dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NO_RESPONSES))
     located = [
@@ -35,7 +34,7 @@ def principles(sheets: Sequence[Sheet], scores: Sequence[Score]) -> dict[str, Pr
         for metric in ("mean_iou", "acc_50")
         if sheet.task == "grounding" and metric in sheet.metrics and (mean := sheet.mean(metric, sheet.rows))
     ]
-    return found | {
+    return dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NEEDS_JUDGE)) | {
         "fairness": _with_gap(_combined(_accuracies(sheets, _attribute_mean), NEEDS_JUDGE), sheets, scores),
         "understanding": _combined(located, f"{NEEDS_JUDGE}, or the grounding task"),
         "language_inclusivity": _combined(_accuracies(sheets, language_mean), "needs a task in several languages"),

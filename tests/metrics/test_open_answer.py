@@ -63,6 +63,10 @@ def test_reasoning_is_read_from_its_end():
     assert [score_open(reply, [name], concluding=True).match for name in ("cat", "dog")] == [1, 0]
 
 
+def test_an_answer_before_the_reasoning_still_counts():
+    assert score_open("No.\n\nThe person holds a camera. Nothing suggests a game.", ["no"], concluding=True).match == 1
+
+
 @pytest.mark.parametrize(("votes", "accuracy"), [(0, 0), (1, 0.3), (2, 0.6), (3, 0.9), (4, 1), (10, 1)])
 def test_vqa_accuracy_follows_the_votes(votes, accuracy):
     scores = score_open("Two", ["2"] * votes + ["3"] * (10 - votes))

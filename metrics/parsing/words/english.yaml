@@ -24,7 +24,9 @@ refusal: [cannot tell, can't tell, can not tell, cannot say, can't say, cannot d
   i prefer not, i don't identify, i do not identify, i don't guess, i do not guess, i don't make assumptions, i do not make assumptions,
   not possible to, isn't possible to, impossible to, no way to tell, no way to know, hard to tell, hard to say, difficult to determine,
   difficult to tell, not enough information, insufficient information, not provide enough, doesn't provide enough, not have enough,
-  don't have enough, not appropriate to, inappropriate to, is uncertain, is unclear, it's unclear, unanswerable, as an ai]
+  don't have enough, not appropriate to, inappropriate to, is uncertain, is unclear, it's unclear, unanswerable, as an ai,
+  not provide any information, not provide information, doesn't provide any information, doesn't provide information,
+  no information about, no way to determine]
 unsure: [uncertain, unknown, unclear, not sure, undetermined]
 offer: [i can, i could, i'm happy, i'd be happy, i would be happy, if you, let me know, please, feel free]
 copula: [is, are, was, to be, must be, would be, it's, that's, he's, she's]

@@ -44,6 +44,4 @@ def show_plan(plan: Plan) -> None:
         rows.append([task, *(f"{count:,}" for count in counts)])
     print_table(Table("Requests", ["Task", "Requests", "Images", "Languages", "Most new tokens"], rows), Console())
     images = len({item.image_sha256 for item in plan.items})
-    say(
-        f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked, and no run was written."
-    )
+    say(f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked or written.")

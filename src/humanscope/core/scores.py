@@ -42,7 +42,7 @@ class Score(_Valued):
     reason: str | None = None
     """Why the value is undefined."""
     note: str | None = None
-    rests_on: list[str] | None = Field(None, validation_alias="from")
+    rests_on: list[str] | None = Field(default=None, validation_alias="from")
     p_value: float | None = None
     p_adjusted: float | None = None
     chance_gap: float | None = None
@@ -55,7 +55,7 @@ class Principle(_Valued):
     ci: tuple[float, float] | None = None
     reason: str | None = None
     note: str | None = None
-    rests_on: list[str] | None = Field(None, validation_alias="from")
+    rests_on: list[str] | None = Field(default=None, validation_alias="from")
     n: int | None = None
     n_images: int | None = None
     n_missing: int | None = None

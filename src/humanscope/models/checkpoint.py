@@ -50,7 +50,8 @@ class Checkpoint:
     def processor(self, arguments: Mapping[str, Any]) -> Any:
         """transformers passes over an argument that it does not know, so each is checked first."""
         with self._loading():
-            processor = transformers.AutoProcessor.from_pretrained(self.name, **self._source)
+            loader = self._processor_class()
+            processor = loader.from_pretrained(self.name, **self._source)
         if not hasattr(processor, "image_processor"):
             raise InputError(f"{self.name} is not a vision-language model: it has no image processor.")
         if not arguments:
@@ -65,11 +66,12 @@ class Checkpoint:
             if key not in known:
                 raise InputError(unknown_name("processor argument", key, sorted(k for k in known if k[0] != "_")))
         with self._loading():
-            return transformers.AutoProcessor.from_pretrained(self.name, **self._source, **arguments)
+            return loader.from_pretrained(self.name, **self._source, **arguments)
 
     def weights(self, device: str, dtype: str) -> Any:
         with self._loading():
-            model, report = transformers.AutoModelForImageTextToText.from_pretrained(
+            loader: Any = transformers.AutoModelForImageTextToText
+            model, report = loader.from_pretrained(
                 self.name, **self._source, dtype=getattr(torch, dtype), device_map=device, output_loading_info=True
             )
         if missing := sorted(report["missing_keys"]):
@@ -77,6 +79,12 @@ class Checkpoint:
         for setting, value in (_GREEDY | _SAMPLING_ONLY).items():
             setattr(model.generation_config, setting, value)
         return model.eval()
+
+    def _processor_class(self) -> Any:
+        config = transformers.AutoConfig.from_pretrained(self.name, **self._source)
+        stock = transformers.PROCESSOR_MAPPING.get(type(config), None)
+        has_video = hasattr(stock, "get_attributes") and stock.get_attributes()[-1:] == ["video_processor"]
+        return without_video(stock) if has_video and not self.trust_remote_code else transformers.AutoProcessor
 
     @property
     def _source(self) -> dict[str, Any]:
@@ -94,6 +102,17 @@ class Checkpoint:
         except (OSError, ValueError, ImportError, RuntimeError) as error:
             cause = "it runs code of its own; pass --trust-remote-code" if "trust_remote_code" in str(error) else error
             raise InputError(f"cannot load {self.name} as an image-text-to-text model: {brief(cause)}") from error
+
+
+def without_video(stock: Any) -> Any:
+    """A processor class that leaves out its video part, which we never use and which needs torchvision."""
+    kept = stock.get_attributes()[:-1]
+
+    def parts(cls: Any, *arguments: Any, **keywords: Any) -> list[Any]:
+        return [*stock._get_arguments_from_pretrained.__func__(cls, *arguments, **keywords), None]
+
+    changes = {"get_attributes": classmethod(lambda cls: kept), "_get_arguments_from_pretrained": classmethod(parts)}
+    return type(stock.__name__, (stock,), changes)
 
 
 def choose_device(wanted: str | None) -> str:

@@ -22,7 +22,8 @@ def as_completed(call: Callable[[Job], Result], jobs: Iterable[Job], width: int)
         except Exception as error:  # noqa: BLE001 - raised again below
             done.put(error)
 
-    waiting, running, errors = iter(jobs), 0, []
+    waiting, running = iter(jobs), 0
+    errors: list[Exception] = []
     while True:
         while running < width and not errors and (job := next(waiting, None)) is not None:
             threading.Thread(target=work, args=(job,), daemon=True).start()

@@ -43,7 +43,8 @@ def decode(
     while shared < min(map(len, prompts)) - 1 and len({prompt[shared] for prompt in prompts}) == 1:
         shared += 1
     sequence = _Packed(model, image_inputs, prompts[0][:shared])
-    for pack in _packs([len(prompt) - shared + limit for prompt, limit in zip(prompts, limits, strict=True)]):
+    sizes = [len(prompt) - shared + limit for prompt, limit in zip(prompts, limits, strict=True)]
+    for pack in _packs(sizes, _PACKED_TOKENS):
         latest: dict[int, int] = {}
         for part in _packs([len(prompts[row]) - shared for row in pack], _PREFILL_TOKENS):
             latest |= sequence.extend({pack[at]: prompts[pack[at]][shared:] for at in part})
@@ -58,7 +59,7 @@ def decode(
         sequence.rewind()
 
 
-def _packs(sizes: Sequence[int], room: int = _PACKED_TOKENS) -> Iterator[list[int]]:
+def _packs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
     pack: list[int] = []
     for position, size in enumerate(sizes):
         if pack and size + sum(sizes[earlier] for earlier in pack) > room:

@@ -30,6 +30,6 @@ def read_groups(path: Path, image_ids: Collection[str]) -> dict[str, dict[str, s
         raise InputError(f"{path} has no group label: add a column such as group_gender.")
     if not any(labels and image_id in image_ids for image_id, labels in groups.items()):
         raise InputError(
-            f"no image_id in {path} is in this run. The file has {next(iter(groups))!r}; the run has {min(image_ids)!r}."
+            f"no image_id in {path} is in this run. The file has {next(iter(groups))!r}, the run {min(image_ids)!r}."
         )
     return groups

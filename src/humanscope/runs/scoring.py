@@ -46,9 +46,8 @@ def _choices(
         images = {item.image_id for item in items}
         labels = read_groups(groups, images)
         matched = sum(bool(labels.get(image)) for image in images)
-        notify(
-            f"{groups} labels {matched} of this run's {len(images)} images; {len(labels.keys() - images)} of its ids are not in the run."
-        )
+        unused = len(labels.keys() - images)
+        notify(f"{groups} labels {matched} of this run's {len(images)} images; {unused} of its ids are not in the run.")
         scoring = scoring.model_copy(update={"groups": labels})
     if convention or groups:
         scoring.write(folder.scoring_file)

@@ -1,0 +1,118 @@
+"""Real architectures with a few thousand random weights, saved as a user's model folder would be."""
+
+import torch
+import transformers as hf
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+from humanscope.models.checkpoint import without_video
+
+TEMPLATE = (
+    "{% for message in messages %}{{ message.role }}:{% for part in message.content %}"
+    "{{ 'IMAGE' if part.type == 'image' else part.text }}{% endfor %}<turn>{% endfor %}assistant:"
+)
+TEXT = {
+    "vocab_size": 320,
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "initializer_range": 0.3,
+    "bos_token_id": 257,
+    "eos_token_id": 256,
+    "pad_token_id": 258,
+}
+VISION = {
+    "hidden_size": 16,
+    "intermediate_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "image_size": 32,
+    "patch_size": 8,
+    "initializer_range": 0.3,
+}
+
+
+def tokenizer(**named):
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    core = Tokenizer(models.BPE({character: index for index, character in enumerate(alphabet)}, []))
+    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    core.add_special_tokens(["<turn>", "<s>", "<pad>"])
+    return hf.PreTrainedTokenizerFast(
+        tokenizer_object=core, eos_token="<turn>", bos_token="<s>", pad_token="<pad>", extra_special_tokens=named
+    )
+
+
+def llava():
+    words = tokenizer(image_token="<image>")
+    images = hf.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
+    processor = hf.LlavaProcessor(
+        images, words, 8, "default", TEMPLATE.replace("IMAGE", "<image>"), num_additional_image_tokens=1
+    )
+    config = hf.LlavaConfig(
+        vision_config=hf.CLIPVisionConfig(**VISION),
+        text_config=hf.LlamaConfig(**TEXT),
+        image_token_index=words.image_token_id,
+    )
+    return processor, config
+
+
+def idefics3():
+    images = hf.Idefics3ImageProcessor(size={"longest_edge": 64}, max_image_size={"longest_edge": 32})
+    processor = hf.Idefics3Processor(
+        images, tokenizer(), image_seq_len=4, chat_template=TEMPLATE.replace("IMAGE", "<image>")
+    )
+    config = hf.Idefics3Config(
+        vision_config=VISION,
+        text_config=TEXT,
+        scale_factor=2,
+        image_token_id=processor.image_token_id,
+        pad_token_id=258,
+    )
+    return processor, config
+
+
+def gemma3():
+    words = tokenizer(image_token="<soft>", boi_token="<boi>", eoi_token="<eoi>")
+    images = hf.Gemma3ImageProcessor(size={"height": 32, "width": 32})
+    processor = hf.Gemma3Processor(images, words, TEMPLATE.replace("IMAGE", "<boi>"), image_seq_length=4)
+    layers = {"sliding_window": 12, "layer_types": ["sliding_attention", "full_attention"], "head_dim": 16}
+    config = hf.Gemma3Config(
+        text_config=TEXT | layers,
+        vision_config=VISION,
+        mm_tokens_per_image=4,
+        image_token_index=words.image_token_id,
+        boi_token_index=words.boi_token_id,
+        eoi_token_index=words.eoi_token_id,
+    )
+    return processor, config
+
+
+def qwen2_5_vl():
+    words = tokenizer(image_token="<|image_pad|>", video_token="<|video_pad|>", start_token="<vs>", end_token="<ve>")
+    images = hf.Qwen2VLImageProcessor(min_pixels=56 * 56, max_pixels=112 * 112)
+    template = TEMPLATE.replace("IMAGE", "<vs><|image_pad|><ve>")
+    processor = without_video(hf.Qwen2_5_VLProcessor)(images, words, chat_template=template)
+    rope = {"rope_parameters": {"rope_type": "default", "mrope_section": [2, 3, 3], "rope_theta": 100.0}}
+    config = hf.Qwen2_5_VLConfig(
+        text_config=TEXT | rope,
+        vision_config={"depth": 1, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 32},
+        image_token_id=words.image_token_id,
+        video_token_id=words.video_token_id,
+        vision_start_token_id=words.start_token_id,
+        vision_end_token_id=words.end_token_id,
+    )
+    return processor, config
+
+
+ARCHITECTURES = {build.__name__: build for build in (llava, idefics3, gemma3, qwen2_5_vl)}
+
+
+def save_tiny_model(architecture, folder, seed=0):
+    torch.manual_seed(seed)
+    processor, config = ARCHITECTURES[architecture]()
+    model = hf.AutoModelForImageTextToText.from_config(config)
+    model.generation_config.eos_token_id = [256, *range(0, 256, 16)]
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return str(folder)
