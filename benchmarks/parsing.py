@@ -68,8 +68,9 @@ REPEATED = [
 
 
 def seconds(read, unit, length):
-    text, times = "x " + unit * (length // len(unit)) + " y", []
-    for _ in range(3):
+    times = []
+    for attempt in "xyz":
+        text = f"{attempt} {unit * (length // len(unit))} {attempt}"
         start = time.perf_counter()
         read(text)
         times.append(time.perf_counter() - start)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from humanscope.metrics.open_answer.similarity import chrf, token_f1
 from humanscope.metrics.parsing.claims import Claim, find_claims, mark_at
-from humanscope.metrics.parsing.lexicon import is_number, words
+from humanscope.metrics.parsing.lexicon import is_number, tokenise, words
 from humanscope.metrics.parsing.marks import Mark, Reply, candidate_phrases, sentences, without_article
 from humanscope.metrics.parsing.refusal import declines
 from humanscope.metrics.parsing.stated import stated_answer
@@ -54,14 +54,13 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
         hits = [
             same or (index in claimed if short[index] else f1[index] >= SENTENCE_F1) for index, same in enumerate(exact)
         ]
+    folded = answer.casefold()
     are_votes = len(references) == 10 or (len(references) >= 4 and len(set(references)) < len(references))
     return OpenScores(
         match=_vqa_weight(hits) if are_votes else float(any(hits)),
         vqa_accuracy=_vqa_weight(exact) if are_votes else float(any(exact)),
         token_f1=max(f1),
-        chrf=1.0
-        if any(exact)
-        else max(chrf(answer.casefold(), normalise(text).casefold()) for text in set(references)),
+        chrf=1.0 if any(exact) else max(chrf(folded, normalise(text).casefold()) for text in set(references)),
         has_short_reference=any(is_short for _, is_short in wanted),
         refused=refused,
         answer=answer,
@@ -89,7 +88,10 @@ def _reference(text: str) -> tuple[tuple[str, ...], bool]:
 
 def _claimed(answer: str, references: Sequence[str], from_the_end: bool) -> set[int]:
     """The references that the answer's first two sentences, or its last one, assert."""
-    reply, phrases = Reply(answer[-_WINDOW:] if from_the_end else answer[:_WINDOW]), candidate_phrases(references)
+    text, phrases = answer[-_WINDOW:] if from_the_end else answer[:_WINDOW], candidate_phrases(tuple(references))
+    if not phrases.occur_in([token.key for token in tokenise(text) if token.is_word]):
+        return set()
+    reply = Reply(text)
     marks = reply.marks(lambda position, _: reply.text_mention(position, phrases))
     spans = list(sentences(marks))
     if not spans:

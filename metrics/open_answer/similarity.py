@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,10 @@ _TAG = np.uint64(61)
 
 
 def token_f1(answer: Sequence[str], reference: Sequence[str]) -> float:
+    if set(reference).isdisjoint(answer):
+        return 0.0
     shared = (Counter(answer) & Counter(reference)).total()
-    return 2 * shared / (len(answer) + len(reference)) if shared else 0.0
+    return 2 * shared / (len(answer) + len(reference))
 
 
 def chrf(answer: str, reference: str) -> float:
@@ -26,21 +29,23 @@ def chrf(answer: str, reference: str) -> float:
     orders = min(_ORDERS, *map(len, texts))
     if orders == 0:
         return 0.0
-    ours, theirs = (_sorted_grams(text, orders) for text in texts)
-    # The k-th copy of a gram matches if the reference has at least k copies.
-    copy = np.arange(len(ours)) - np.searchsorted(ours, ours)
-    wanted = np.searchsorted(theirs, ours) + copy
+    # Matching is symmetric, and quickest from the shorter side.
+    ours, theirs = map(_sorted_grams, sorted(texts, key=len))
+    # The k-th copy of a gram matches if the other text has at least k copies.
+    copy = np.arange(len(ours)) - ours.searchsorted(ours)
+    wanted = theirs.searchsorted(ours) + copy
     matched = ours[(wanted < len(theirs)) & (theirs[np.minimum(wanted, len(theirs) - 1)] == ours)]
     counts = np.bincount((matched >> _TAG).astype(np.intp), minlength=orders).tolist()
     precision, recall = (sum(n / (len(text) - order) for order, n in enumerate(counts)) / orders for text in texts)
     return float((1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)) if precision else 0.0
 
 
-def _sorted_grams(text: str, orders: int) -> NDArray[np.uint64]:
+@lru_cache(maxsize=256)
+def _sorted_grams(text: str) -> NDArray[np.uint64]:
     """A 61-bit hash of each n-gram, with its order in the top three bits."""
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32).astype(np.uint64)
     hashes, grams = np.zeros(len(text) + 1, dtype=np.uint64), []
-    for order in range(orders):
+    for order in range(min(_ORDERS, len(text))):
         hashes = (hashes[:-1] + characters[order:]) * _MIX
         grams.append(hashes >> np.uint64(3) | np.uint64(order) << _TAG)
     return np.sort(np.concatenate(grams))

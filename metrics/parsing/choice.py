@@ -1,7 +1,6 @@
 """Reads which option a reply chooses."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from humanscope.core.items import OPTION_LABELS
 from humanscope.metrics.parsing.claims import Claim, find_claims, mark_at
@@ -24,7 +23,7 @@ def parse_choice(response: str, options: Sequence[str]) -> int | None:
     text, set_apart = stated_answer(response)
     if (exact := _exact(text, options)) is not None:
         return exact
-    reply, phrases = Reply(text), _phrases(tuple(options))
+    reply, phrases = Reply(text), candidate_phrases(tuple(options))
     marks = reply.marks(lambda position, previous: _mention(reply, phrases, position, previous))
     claims = [claim for claim in find_claims(marks) if _could_be_meant(claim, marks, len(options))]
     chosen = _decide(claims, marks, set_apart)
@@ -42,11 +41,6 @@ def _exact(text: str, options: Sequence[str]) -> int | None:
     spellings = [normalise(option).strip() for option in options]
     same = [index for index, option in enumerate(spellings) if option and option in (text, text.removesuffix("."))]
     return same[0] if len(same) == 1 else None
-
-
-@lru_cache(maxsize=4096)
-def _phrases(options: tuple[str, ...]) -> Phrases[int]:
-    return candidate_phrases(options)
 
 
 def _mention(reply: Reply, phrases: Phrases[int], position: int, previous: Mark) -> tuple[int, Mark] | None:

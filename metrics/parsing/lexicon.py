@@ -13,6 +13,7 @@ from humanscope.metrics.parsing.text import HAN_NUMERALS, TOKEN, normalise, sepa
 Meaning = TypeVar("Meaning", bound=Hashable)
 _DECORATION = frozenset("*_`$\\{}\"'#«»„~")
 _SYMBOLS = frozenset("+<>=≤≥≠±×÷√∞π")
+_NOTHING: tuple[int, frozenset[Any]] = (0, frozenset())
 _PULLI = "\u0bcd"
 
 
@@ -54,16 +55,26 @@ def option_labels() -> dict[str, int]:
     }
 
 
-def tokenise(text: str) -> list[Token]:
+@lru_cache(maxsize=8)
+def tokenise(text: str) -> Sequence[Token]:
     """Words, numbers and punctuation of normalised text, without Markdown, LaTeX or quotation marks."""
     tokens: list[Token] = []
-    for match in TOKEN.finditer(separate_elisions(text)):
-        raw = match[0]
-        if raw and raw not in _DECORATION:
-            key, is_word = _key(raw)
+    start = 0
+    # No token crosses a space, and most of what lies between two spaces has been seen before.
+    for chunk in separate_elisions(text).split(" "):
+        for key, raw, offset, is_word in _chunk_tokens(chunk) if len(chunk) < 100 else _scan(chunk):
             if not (key.isdigit() and raw.isalpha() and _join_number(tokens, key)):
-                tokens.append(Token(key, raw, match.start(), is_word))
+                tokens.append(tuple.__new__(Token, (key, raw, start + offset, is_word)))
+        start += len(chunk) + 1
     return tokens
+
+
+def _scan(chunk: str) -> list[Token]:
+    found = [(match[0], match.start()) for match in TOKEN.finditer(chunk) if match[0] and match[0] not in _DECORATION]
+    return [Token(key, raw, start, is_word) for raw, start in found for key, is_word in [_key(raw)]]
+
+
+_chunk_tokens = lru_cache(maxsize=1 << 16)(_scan)
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -137,10 +148,14 @@ class Phrases(Generic[Meaning]):
         self._by_first: dict[str, list[tuple[tuple[str, ...], frozenset[Meaning]]]] = {}
         for phrase in sorted(meanings, key=len, reverse=True):
             self._by_first.setdefault(phrase[0], []).append((phrase, frozenset(meanings[phrase])))
+        self._vocabulary = frozenset(self._by_first)
 
     def at(self, keys: Sequence[str], start: int) -> tuple[int, frozenset[Meaning]]:
         """The phrase's length in words and its meanings; length 0 where there is none."""
-        for position, first in enumerate(stems(keys[start])):
+        forms = stems(keys[start])
+        if self._vocabulary.isdisjoint(forms):
+            return _NOTHING
+        for position, first in enumerate(forms):
             for phrase, meanings in self._by_first.get(first, ()):
                 end = start + len(phrase)
                 if len(phrase) == 1:
@@ -148,4 +163,8 @@ class Phrases(Generic[Meaning]):
                 if position == 0 and end <= len(keys) and phrase[-1] in stems(keys[end - 1]):  # noqa: SIM102
                     if phrase[:-1] == tuple(keys[start : end - 1]):
                         return len(phrase), meanings
-        return 0, frozenset()
+        return _NOTHING
+
+    def occur_in(self, keys: Sequence[str]) -> bool:
+        openers = {key for key in set(keys) if not self._vocabulary.isdisjoint(stems(key))}
+        return any(self.at(keys, start)[0] for start, key in enumerate(keys) if key in openers)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
-from humanscope.metrics.parsing.lexicon import Phrases, Token, languages, tokenise, words
+from humanscope.metrics.parsing.lexicon import Phrases, Token, entries, languages, tokenise, words
 from humanscope.metrics.parsing.text import normalise
 
 ROLES = (
@@ -32,6 +32,7 @@ ROLES = (
 _ENDS_SENTENCE = frozenset(".!?\n。।۔")
 _ENDS_CLAUSE = _ENDS_SENTENCE | frozenset(",;")
 _NO_ROLE: frozenset[str] = frozenset()
+_NO_CANDIDATE: frozenset[int] = frozenset()
 
 
 @dataclass(slots=True)
@@ -78,7 +79,7 @@ class Reply:
     def candidate_at(self, position: int, candidates: Phrases[int]) -> tuple[int, frozenset[int]]:
         """The position after the longest candidate that starts here, and which candidates those are."""
         index = self._word_index.get(position)
-        length, found = (0, frozenset[int]()) if index is None else candidates.at(self._word_keys, index)
+        length, found = (0, _NO_CANDIDATE) if index is None else candidates.at(self._word_keys, index)
         return (self._word_positions[index + length - 1] + 1 if length and index is not None else position), found
 
     def role_at(self, position: int) -> tuple[int, frozenset[str]]:
@@ -95,14 +96,14 @@ class Reply:
         position = 0
         while position < len(self.tokens):
             token = self.tokens[position]
-            end, roles = self.role_at(position)
-            mark = Mark(token.key, roles, token.is_word or bool(roles))
+            length, roles = self._roles.at(self.keys, position)
+            end, mark = position + length, Mark(token.key, roles, token.is_word or bool(roles))
             if mention_at and token.is_word:
                 mention = mention_at(position, marks[-1] if marks else LINE_BREAK)
                 if mention and mention[0] >= end:
                     end, mark = mention
             marks.append(mark)
-            position = max(end, position + 1)
+            position = end if end > position else position + 1
         return marks
 
     def text_mention(self, position: int, candidates: Phrases[int]) -> tuple[int, Mark] | None:
@@ -119,7 +120,8 @@ class Reply:
 LINE_BREAK = Mark("\n", is_word=False)
 
 
-def candidate_phrases(texts: Sequence[str]) -> Phrases[int]:
+@lru_cache(maxsize=4096)
+def candidate_phrases(texts: tuple[str, ...]) -> Phrases[int]:
     """Each text as a phrase, and again without its article: `a child` is also named by `the child`."""
     whole = [(words(text), index) for index, text in enumerate(texts)]
     taken = {phrase for phrase, _ in whole}
@@ -140,10 +142,19 @@ def sentences(marks: Sequence[Mark]) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence that has a word."""
     start = 0
     for position, mark in enumerate([*marks, LINE_BREAK]):
-        if mark.ends_sentence:
+        if not mark.is_word and mark.ends_sentence:
             if any(earlier.is_word for earlier in marks[start:position]):
                 yield start, position
             start = position + 1
+
+
+@cache
+def phrases_with(*roles: str) -> Phrases[str]:
+    return Phrases((_keys(entry), role) for role in roles for entry in entries(role))
+
+
+def _keys(entry: str) -> tuple[str, ...]:
+    return tuple(token.key for token in tokenise(normalise(entry)))
 
 
 @cache
@@ -156,7 +167,7 @@ def _role_phrases(recognised: frozenset[str]) -> Phrases[str]:
     """All languages' phrases, less those that mean something else in a language that the reply seems to be in."""
     false_friends = {(word, name) for name in recognised for word in languages()[name]["false_friends"]}
     return Phrases(
-        (tuple(token.key for token in tokenise(normalise(entry))), role)
+        (_keys(entry), role)
         for name, lists in languages().items()
         for role in ROLES
         for entry in lists.get(role, ())

@@ -1,11 +1,14 @@
 """Tells whether a reply is in another language than the one asked for."""
 
+import re
 from functools import cache, lru_cache
 
 import regex
 from lingua import IsoCode639_1, Language, LanguageDetector, LanguageDetectorBuilder
 
 from humanscope.core.languages import LANGUAGES
+from humanscope.metrics.parsing.lexicon import languages
+from humanscope.metrics.parsing.text import normalise
 
 _SAMPLE = 200
 _MIN_WORDS = 4
@@ -14,6 +17,7 @@ _UNLIKELY = 0.25
 _ALSO_DETECTED = {"Latin": ("de", "id", "it"), "Arabic": ("ar",)}
 # Lone letters are option labels, and capitals such as NASA belong to every language.
 _WORD = regex.compile(r"[\p{Han}\p{Hangul}]|(?!\p{Lu}{2,5}\b)(?:(?![\p{Han}\p{Hangul}])[\p{L}\p{M}]){2,}")
+_ASCII_WORD = re.compile(r"(?![A-Z]{2,5}\b)[A-Za-z]{2,}")
 
 
 def is_wrong_language(answer: str, language: str) -> bool:
@@ -24,15 +28,33 @@ def is_wrong_language(answer: str, language: str) -> bool:
 @lru_cache(maxsize=1 << 14)
 def _is_wrong(sample: str, language: str) -> bool:
     script = LANGUAGES[language].script
-    found = _WORD.findall(sample)
-    native = [word for word in found if _script(script).match(word)]
+    if sample.isascii():
+        found = _ASCII_WORD.findall(sample)
+        native = found if script == "Latin" else []
+    else:
+        found = _WORD.findall(sample)
+        native = list(filter(_script(script).match, found))
     if len(native) < len(found) / 3:
         return True
     if script not in _ALSO_DETECTED or len(native) < _MIN_WORDS:
         return False
+    if _plainly_in(native, language):
+        return False
     expected = Language.from_iso_code_639_1(IsoCode639_1.from_str(LANGUAGES[language].code))
     ranked = _detector(script).compute_language_confidence_values(" ".join(native))
     return next(entry.value for entry in ranked if entry.language == expected) < _UNLIKELY * ranked[0].value
+
+
+def _plainly_in(words: list[str], language: str) -> bool:
+    """Most replies are settled by their commonest words, far sooner than the detector would."""
+    common = _common_words(language)
+    found = [word for word in map(str.casefold, words) if word in common]
+    return len(set(found)) >= 2 and len(found) >= len(words) / 5
+
+
+@cache
+def _common_words(language: str) -> frozenset[str]:
+    return frozenset(normalise(word) for word in languages()[language]["common"])
 
 
 @cache

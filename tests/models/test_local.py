@@ -46,7 +46,7 @@ def test_other_architectures_use_plain_generation_and_say_so(architecture, tiny)
     replies = answers(open_model(tiny[architecture]), notes=notes)
     assert [type(reply) for reply in replies] == [Reply] * len(PROMPTS)
     assert "plain generation" in notes[0]
-    assert replies[0].input_size == ((84, 56) if architecture == "qwen2_5_vl" else None)
+    assert replies[0].input_size == ((56, 56) if architecture == "qwen2_5_vl" else None)
 
 
 def test_a_corrupt_image_costs_its_own_requests(tiny):

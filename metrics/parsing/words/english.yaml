@@ -43,3 +43,4 @@ loose_score: [verdict, result, answer, scores, rate, rated, give, award, assign,
 score_link: [is, of, a, an, as, at, it, this, the, response, reply, answer, caption, image, would, be]
 points: [points, point, stars, star]
 out_of: [out of]
+common: [the, is, are, of, and, with, this, that, it, there, to, they, their, not, has, have, be, from, which, what, he, she]
