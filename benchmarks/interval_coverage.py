@@ -75,6 +75,15 @@ def combined_trials(trials, images):
     return dict(zip(("retention", "difference", "mean of means"), np.mean(covered, axis=0), strict=True))
 
 
+def principle_trials(trials, accuracies, images):
+    """The equal-weight mean of tasks on separate images, with one question each."""
+    rng = np.random.default_rng(0)
+    photos = np.split(np.arange(sum(images)), np.cumsum(images)[:-1])
+    tasks = list(zip(accuracies, photos, strict=True))
+    found = (Mean.across([Mean.of(rng.random(len(own)) < p, own) for p, own in tasks]) for _ in range(trials))
+    return np.mean([holds(mean.estimate, np.mean(accuracies)) for mean in found])
+
+
 def show(title, results):
     print(f"{title}: " + ", ".join(f"{name} {value:.1%}" for name, value in results.items()), flush=True)
 
@@ -89,6 +98,9 @@ def main(trials):
         show(f"a mean of {images} images x {questions}", covered)
     for images in (120, 30, 10):
         show(f"paired, {images} images x 10", combined_trials(trials, images))
+    for images in ((100, 100, 100), (9, 12, 5)):
+        designs = ((0.6, 0.7, 0.5), (0.85, 0.1, 0.15))
+        show(f"three tasks of {images} images", {f"at {p}": principle_trials(trials, p, images) for p in designs})
 
 
 if __name__ == "__main__":

@@ -88,8 +88,8 @@ def _add_boxes(path: Path, images: dict[str, _Image]) -> None:
         names = {cell_text(record["id"]): cell_text(record["name"]) for record in json_records(path, "categories")}
         for record in json_records(path, "annotations"):
             x, y, width, height = map(float, record["bbox"])
-            if (name := names.get(cell_text(record["category_id"]))) is None:
-                raise InputError(f"{path}: `categories` does not list the category {record['category_id']!r}.")
+            if not (name := names.get(cell_text(record["category_id"]))):
+                raise InputError(f"{path}: `categories` has no name for the category {record['category_id']!r}.")
             crowd = record.get("iscrowd") in (1, "1")
             _listed(images, record, path).boxes[name].append(None if crowd else (x, y, x + width, y + height))
 

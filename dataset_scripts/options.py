@@ -78,9 +78,7 @@ def labelled_position(answer: str) -> int | None:
 
 def _with_text(text: str, options: Sequence[str]) -> list[int]:
     exact = [index for index, option in enumerate(options) if option == text]
-    return exact or [
-        index for index, option in enumerate(options) if label(option).rstrip(".") == label(text).rstrip(".")
-    ]
+    return exact or [index for index, option in enumerate(options) if label(option) == label(text)]
 
 
 @cache

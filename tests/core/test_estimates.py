@@ -23,5 +23,10 @@ def test_a_mean_of_one_task_with_itself_adds_no_certainty():
     assert Mean.across([mean, mean]).estimate.ci == pytest.approx(mean.estimate.ci)
 
 
+def test_a_few_wrong_answers_do_not_make_a_task_certain():
+    perfect, hopeless = Mean.of([1] * 1000, np.arange(1000)), Mean.of([0] * 5, np.arange(1000, 1005))
+    assert Mean.across([perfect, hopeless]).estimate.ci[1] == pytest.approx((1 + hopeless.estimate.ci[1]) / 2)
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])

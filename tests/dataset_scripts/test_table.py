@@ -26,6 +26,12 @@ def test_every_format_gives_the_same_corpus(name, cli, build, tmp_path):
     assert Corpus(tmp_path / "other").fingerprint == expected.fingerprint
 
 
+def test_text_that_reads_the_same_is_the_same(build):
+    typed = ROW | {"question": "Which café?", "language": "English", "group_gender": "Female"}
+    pasted = ROW | {"question": "Which\xa0cafe\u0301?\0", "language": "Ｅnglish", "group_gender": "female."}
+    assert Corpus(build([typed])).fingerprint == Corpus(build([pasted], name="pasted")).fingerprint
+
+
 def test_the_columns_decide_the_task(build):
     rows = [
         ROW | {"id": "open", "answer": "cat|kitten", "language": "ta", "attribute": "Ethnicity"},

@@ -26,5 +26,9 @@ def test_means(accuracy, likeness):
     assert 0.92 <= simulation["mean_trials"](1000, accuracy, 120, 10, likeness) <= 0.98
 
 
+def test_a_principle_whose_tasks_lie_near_the_extremes():
+    assert simulation["principle_trials"](500, (0.85, 0.1, 0.15), (9, 12, 5)) >= 0.92
+
+
 def test_paired_estimates():
     assert min(simulation["combined_trials"](500, 120).values()) >= 0.92

@@ -24,7 +24,7 @@ class _Loader(yaml.SafeLoader):
 
 def read_config(path: Path) -> dict[str, Any]:
     with open_text(path) as stream:
-        text = stream.read()
+        text = stream.read().replace("\xa0", " ")
     with suppress(ValueError, RecursionError):
         # JSON may be indented with tabs, which YAML forbids.
         text = json.dumps(json.loads(text), ensure_ascii=False)

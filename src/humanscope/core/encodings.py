@@ -28,7 +28,7 @@ def _encoding(path: Path) -> str:
     with path.open("rb") as stream:
         head = stream.read(_CHUNK)
     candidates = [name for mark, name in _MARKS if head.startswith(mark)][:1]
-    if not candidates and b"\0" in head[:200]:
+    if not candidates and head[:200].count(0) > len(head[:200]) / 10:
         candidates = ["utf-16-le" if head[1:200:2].count(0) > head[0:200:2].count(0) else "utf-16-be"]
     for name in candidates or ["utf-8-sig"]:
         if _decodes(path, name):

@@ -53,6 +53,8 @@ class Mean:
     """Each image's share of the weight."""
     pulls: Floats
     """How far the mean falls when each image is left out."""
+    parts: Sequence["Mean"] = ()
+    """The means that this is the mean of."""
 
     @classmethod
     def of(cls, scores: ArrayLike, images: Codes, weights: ArrayLike | None = None) -> "Mean":
@@ -73,7 +75,7 @@ class Mean:
         shares = np.bincount(index, np.concatenate([mean.shares for mean in means])) / len(means)
         pulls = np.bincount(index, np.concatenate([mean.pulls for mean in means])) / len(means)
         value = math.fsum(mean.value for mean in means) / len(means)
-        return cls(value, sum(mean.n for mean in means), present, shares, pulls)
+        return cls(value, sum(mean.n for mean in means), present, shares, pulls, means)
 
     @property
     def n_images(self) -> int:
@@ -99,7 +101,16 @@ class Mean:
         n, p = self.effective_n, self.value
         centre = (p + z * z / (2 * n)) / (1 + z * z / n)
         half = z * math.sqrt(max(p * (1 - p), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
-        return (0.0 if p <= 0 else centre - half), (1.0 if p >= 1 else centre + half)
+        low, high = (0.0 if p <= 0 else centre - half), (1.0 if p >= 1 else centre + half)
+        if len(self.parts) < 2:
+            return low, high
+        # A part at 0% or 100% shows no spread, and the pooled mean would take it for certain. Its own interval knows
+        # better, so the result is never narrower than what the parts' intervals add up to.
+        reaches = np.abs([np.subtract(part.bounds(z), part.value) for part in self.parts]) / len(self.parts)
+        links = correlations(self.parts)
+        np.fill_diagonal(links, 1)
+        down, up = (math.sqrt(max(reach @ links @ reach, 0)) for reach in reaches.T)
+        return max(min(low, p - down), 0.0), min(max(high, p + up), 1.0)
 
     @property
     def estimate(self) -> Estimate:

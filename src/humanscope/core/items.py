@@ -111,8 +111,8 @@ COLUMNS = tuple(column.name for column in fields(Item) if column.name != "groups
 
 
 def label(text: str) -> str:
-    """One spelling for a category, so that `Female` and `female ` are the same group."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """One spelling for a category, so that `Female.` and `female ` are the same group."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def attribute_name(text: str) -> str | None:

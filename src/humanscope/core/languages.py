@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from humanscope.core.errors import InputError
+from humanscope.core.items import label
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ _CODE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 
 def language_key(text: str) -> str:
     """One key for `ta`, `ta-IN` and `Tamil`. Other languages keep their spelling, in lower case."""
-    name = " ".join(text.casefold().split())
+    name = label(text)
     code = _CODE.fullmatch(name)
     return _NAMES.get(code[1] if code else name, name)
 

@@ -6,6 +6,7 @@ Cells stay text, so `None`, `NA` and `007` mean what they say.
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -69,8 +70,9 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    text = unicodedata.normalize("NFC", str(value)).replace("\r\n", "\n").replace("\xa0", " ").replace("\0", "")
     # JSON can spell half a surrogate pair, which no file can store.
-    return str(value).replace("\r\n", "\n").strip().encode("utf-8", "replace").decode()
+    return text.strip().encode("utf-8", "replace").decode()
 
 
 def column_name(header: object) -> str:
