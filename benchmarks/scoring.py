@@ -19,8 +19,8 @@ from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Reply
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.runs.folder import RunFolder
-from humanscope.runs.plan import Wishes, make_plan
 from humanscope.runs.scoring import score_run
+from humanscope.tasks.plan import Wishes, make_plan
 
 ROWS = {
     "scene": 13_668,
@@ -84,9 +84,8 @@ def main(sizes):
             seconds = time.perf_counter() - start
         first = first or seconds
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        print(
-            f"{size:,} replies, {len(scores.scores):,} scores: {seconds:.1f} s ({seconds / first:.1f} times), {peak:.2f} GB"
-        )
+        took = f"{seconds:.1f} s ({seconds / first:.1f} times)"
+        print(f"{size:,} replies, {len(scores.scores):,} scores: {took}, {peak:.2f} GB")
 
 
 if __name__ == "__main__":

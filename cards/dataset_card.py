@@ -18,11 +18,12 @@ def dataset_card(
     splits: Mapping[str, Mapping[str, list[str]]],
     fingerprint: str,
     skipped: Mapping[str, int],
+    license: str | None = None,
 ) -> str:
     tasks = [task for task in TASK_NAMES if task in splits]
     header = {
         "pretty_name": provenance.name,
-        "license": hub_license(contents.licenses),
+        "license": hub_license([license] if license else contents.licenses),
         "language": [language.code for name, language in LANGUAGES.items() if name in contents.languages],
         "task_categories": ["visual-question-answering"],
         "tags": ["humanscope"],
@@ -44,4 +45,5 @@ def dataset_card(
         splits={task: list(splits[task]) for task in tasks},
         fingerprint=fingerprint,
         skipped=skipped,
+        license=license,
     )

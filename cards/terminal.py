@@ -1,20 +1,11 @@
 """Draws a scorecard in the terminal."""
 
-import re
-
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
-from rich.text import Text
 
+from humanscope.cards.output import inert
 from humanscope.cards.scorecard import Scorecard, Table
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def inert(text: str, style: str = "") -> Text:
-    """Text that can neither style nor steer the terminal."""
-    return Text(_CONTROL.sub("\ufffd", text), style=style)
 
 
 def print_scorecard(card: Scorecard, console: Console) -> None:

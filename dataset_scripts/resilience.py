@@ -7,6 +7,7 @@ from itertools import product
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.images import Photo
 from humanscope.core.items import CLEAN, Item
+from humanscope.core.licenses import forbids_derivatives
 from humanscope.dataset_scripts.perturbations import PERTURBATIONS, PUBLISHED_SEVERITY, SEVERITIES, perturb
 from humanscope.dataset_scripts.source import Entry
 
@@ -16,18 +17,23 @@ class Plan:
     names: tuple[str, ...] = tuple(PERTURBATIONS)
     severities: tuple[int, ...] = (PUBLISHED_SEVERITY,)
     seed: int = 0
+    skip_no_derivatives: bool = False
 
     @classmethod
-    def parse(cls, names: str, severities: str | None = None, seed: int = 0) -> "Plan":
+    def parse(
+        cls, names: str, severities: str | None = None, seed: int = 0, skip_no_derivatives: bool = False
+    ) -> "Plan":
         """Each is `all` or a list with commas."""
         levels = _chosen("severity", severities or str(PUBLISHED_SEVERITY), [str(level) for level in SEVERITIES])
-        return cls(_chosen("perturbation", names, list(PERTURBATIONS)), tuple(map(int, levels)), seed)
+        return cls(
+            _chosen("perturbation", names, list(PERTURBATIONS)), tuple(map(int, levels)), seed, skip_no_derivatives
+        )
 
 
 def perturbed_copies(photo: Photo, items: Sequence[Item], plan: Plan) -> Iterator[Entry]:
     """`items` are all on `photo`. Captions have no right answer to retain, and are left out."""
     questions = [item for item in items if item.task not in ("empathy", "resilience")]
-    if not questions:
+    if not questions or (plan.skip_no_derivatives and any(forbids_derivatives(item.license) for item in items)):
         return
     conditions: list[tuple[str, int | None]] = [(CLEAN, None), *product(plan.names, plan.severities)]
     for name, severity in conditions:

@@ -4,10 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 
 from humanscope.core.files import digest
-from humanscope.dataset_scripts.spool import Part
+from humanscope.core.items import Item
 
+Part = tuple[str, str, str]
+"""A task, an attribute (empty for none) and a language: the rows of one file."""
 _NO_ATTRIBUTE = "general"
 _RESERVED = ("all", "test", _NO_ATTRIBUTE)
+
+
+def part_of(item: Item) -> Part:
+    return item.task, item.attribute or "", item.language
 
 
 def layout(parts: Sequence[Part]) -> tuple[dict[Part, str], dict[str, dict[str, list[str]]]]:

@@ -10,9 +10,7 @@ from humanscope.core.files import json_line
 from humanscope.core.images import Photo
 from humanscope.core.items import Item
 from humanscope.dataset_scripts.source import Entry
-
-Part = tuple[str, str, str]
-"""A task, an attribute (empty for none) and a language: the rows of one file."""
+from humanscope.dataset_scripts.splits import Part, part_of
 
 
 class Spool:
@@ -40,7 +38,7 @@ class Spool:
             self._last = item.image_sha256
         if overwrite:
             self._db.execute("DELETE FROM items WHERE id = ? AND task = ?", (item.id, item.task))
-        values = (item.id, item.task, item.attribute or "", item.language, item.image_sha256, json_line(item.to_row()))
+        values = (item.id, *part_of(item), item.image_sha256, json_line(item.to_row()))
         try:
             self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", values)
         except sqlite3.IntegrityError as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from humanscope.cli.output import notify, progress_bar, say
+from humanscope.cards.output import notify, progress_bar, say
 from humanscope.core.errors import InputError
 
 
@@ -23,6 +23,9 @@ def build(
     severity: Annotated[
         str | None, Option(metavar="LEVELS", help="From 1 to 5, such as 1,3,5, or all. Default: 3.")
     ] = None,
+    skip_no_derivatives: Annotated[
+        bool, Option("--skip-no-derivatives", help="Perturb no image whose licence forbids sharing altered copies.")
+    ] = False,
     seed: Annotated[int, Option(help="For perturbations and the order of FairFace's options.")] = 0,
     images: Annotated[Path | None, Option(help="The folder of the images, if not beside the source.")] = None,
     captions: Annotated[Path | None, Option(help="coco: a captions JSON file.")] = None,
@@ -44,9 +47,9 @@ def build(
     from humanscope.dataset_scripts.source import Log, Options
     from humanscope.dataset_scripts.writer import write_corpus
 
-    if severity and not perturb:
-        raise InputError("--severity needs --perturb.")
-    plan, log = Plan.parse(perturb, severity, seed) if perturb else None, Log(skip_invalid)
+    if (severity or skip_no_derivatives) and not perturb:
+        raise InputError(f"{'--severity' if severity else '--skip-no-derivatives'} needs --perturb.")
+    plan, log = Plan.parse(perturb, severity, seed, skip_no_derivatives) if perturb else None, Log(skip_invalid)
     with progress_bar("Building", counting=True) as bar:
         opened = open_source(kind, source, Options(images, captions, vqa, vqa_questions, revision, seed), log)
         opened = with_defaults(opened, license=license, label_source=label_source)

@@ -5,15 +5,15 @@ from collections import Counter
 from rich.console import Console
 
 from humanscope.cards.numbers import plural
+from humanscope.cards.output import notify, say
 from humanscope.cards.scorecard import Table
 from humanscope.cards.terminal import print_table
-from humanscope.cli.output import notify, say
 from humanscope.core.errors import HumanscopeError
 from humanscope.core.items import Item
 from humanscope.core.manifest import ModelInfo
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
-from humanscope.runs.plan import Plan
+from humanscope.tasks.plan import Plan
 
 
 def describe_if_possible(name: str, options: ModelOptions) -> ModelInfo:

@@ -8,13 +8,15 @@ from typing import Annotated
 import typer
 
 import humanscope
-from humanscope.cli import build, run, score
-from humanscope.cli.output import complain
+from humanscope.cards.output import complain
+from humanscope.cli import build, imports, lighteval, publish, run, score
 from humanscope.core.errors import HumanscopeError, IncompleteError, InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (build.build, run.run, score.score):
+for command in (build.build, run.run, score.score, publish.publish):
     app.command()(command)
+app.command("import")(imports.import_responses)
+app.command()(lighteval.lighteval)
 
 
 def _show_version(wanted: bool) -> None:
@@ -34,8 +36,11 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    given = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        app(args=_with_bare_flags(sys.argv[1:] if arguments is None else arguments), prog_name="humanscope")
+        if given[:1] == ["lighteval"] and given[1:] and not given[1].startswith("-"):
+            lighteval.pass_through(given[1:])
+        app(args=_with_bare_flags(given), prog_name="humanscope")
     except HumanscopeError as error:
         complain(str(error))
         sys.exit(error.exit_status)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from humanscope.cli.output import notify, say
+from humanscope.cards.output import notify, say
 from humanscope.core.errors import IncompleteError
 
 
@@ -22,6 +22,7 @@ def score(
 
     from humanscope.cards.scorecard import scorecard
     from humanscope.cards.terminal import print_scorecard
+    from humanscope.core.manifest import IMPORTED
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.scoring import score_run
 
@@ -30,7 +31,7 @@ def score(
     if scores.n_missing < scores.n_items:
         print_scorecard(scorecard(folder.manifest(), scores), Console())
         say(f"\nReport: {folder.report_file}\nScores: {folder.scores_file}")
-    if scores.n_missing:
+    if scores.n_missing and folder.manifest().model.backend != IMPORTED:
         causes = "".join(
             f" {count} failed: {cause}." for cause, count in Counter(folder.failures().values()).most_common(2)
         )

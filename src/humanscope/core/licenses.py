@@ -36,6 +36,21 @@ def terms(name: str) -> frozenset[str] | None:
     return frozenset(f"by{match[1]}".split("-")) if match else None
 
 
+def forbids_derivatives(name: str) -> bool:
+    return bool(re.search(r"\bnd\b|no[\s-]?deriv", name, re.I))
+
+
+def covers(declared: str, own: str) -> bool:
+    """Whether a row under `own` may be offered under `declared` without losing one of its terms."""
+    if declared in (own, OTHER) or own == UNKNOWN:
+        return True
+    offered, demanded = terms(declared), terms(own)
+    if offered is None or demanded is None:
+        return demanded == frozenset()
+    # Share-alike allows neither fewer terms nor more.
+    return offered == demanded if "sa" in demanded else offered >= demanded
+
+
 def hub_license(names: Iterable[str]) -> str:
     """The card's licence: the one that all rows share, or `other`, which sends readers to each row's own."""
     first, *rest = sorted(set(names))

@@ -4,6 +4,9 @@ from typing import Any
 
 from humanscope.core.records import Record, Stored
 
+IMPORTED = "imported"
+"""The back end of a run whose responses were made elsewhere."""
+
 
 class ModelInfo(Record):
     name: str
@@ -15,6 +18,10 @@ class ModelInfo(Record):
     dtype: str | None = None
     device: str | None = None
     processor_args: dict[str, Any] = {}
+
+    @property
+    def is_folder(self) -> bool:
+        return (self.revision or "").startswith("sha256:")
 
 
 class CorpusInfo(Record):

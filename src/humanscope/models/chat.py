@@ -15,7 +15,7 @@ class Chat:
         self._control = re.compile("|".join(re.escape(mark) for mark in marks if len(mark) > 2) or "(?!)")
 
     def inputs(self, image: Image.Image, prompt: str, system_prompt: str | None) -> Any:
-        text = self._text(prompt, system_prompt)
+        text = self.text(prompt, system_prompt)
         begun = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
         return self.processor(images=[[image]], text=[text], add_special_tokens=not begun, return_tensors="pt")
 
@@ -28,7 +28,7 @@ class Chat:
         """
         mark = str(getattr(self.processor, "image_token", ""))
         heads, _, tails = zip(
-            *(self._text(prompt, system_prompt).rpartition(mark or "\0") for prompt in prompts), strict=True
+            *(self.text(prompt, system_prompt).rpartition(mark or "\0") for prompt in prompts), strict=True
         )
         if len(set(heads)) > 1 or not heads[0]:
             return None
@@ -40,7 +40,7 @@ class Chat:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
-    def _text(self, prompt: str, system_prompt: str | None) -> str:
+    def text(self, prompt: str, system_prompt: str | None) -> str:
         if not getattr(self.processor, "chat_template", None):
             return self._inert("\n".join(filter(None, (system_prompt, prompt))))
         messages = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": self._inert(prompt)}]}]

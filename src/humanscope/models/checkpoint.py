@@ -82,7 +82,7 @@ class Checkpoint:
 
     def _processor_class(self) -> Any:
         config = transformers.AutoConfig.from_pretrained(self.name, **self._source)
-        stock = transformers.PROCESSOR_MAPPING.get(type(config), None)
+        stock: Any = transformers.PROCESSOR_MAPPING.get(type(config), None)
         has_video = hasattr(stock, "get_attributes") and stock.get_attributes()[-1:] == ["video_processor"]
         return without_video(stock) if has_video and not self.trust_remote_code else transformers.AutoProcessor
 

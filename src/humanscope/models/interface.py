@@ -1,9 +1,11 @@
 """What every back end takes and offers."""
 
+import json
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from humanscope.core.errors import InputError
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Failure, Reply
 
@@ -28,3 +30,19 @@ class Model(Protocol):
 
     def answer(self, batches: Iterable[Batch], notify: Notify) -> Results:
         """One result for each request, as soon as it is known and in any order."""
+
+
+def processor_arguments(texts: Iterable[str]) -> dict[str, Any]:
+    """From `KEY=VALUE` texts. A value is JSON, or else text."""
+    return dict(map(_key_and_value, texts))
+
+
+def _key_and_value(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise InputError(f"--processor-arg takes KEY=VALUE, not {text!r}.")
+    try:
+        spelled = {"true": "true", "false": "false", "none": "null"}.get(value.strip().lower(), value)
+        return key.strip(), json.loads(spelled, parse_constant=str)
+    except ValueError:
+        return key.strip(), value

@@ -11,10 +11,10 @@ from pydantic import TypeAdapter, ValidationError
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import json_line, write_atomically
 from humanscope.core.items import Item
+from humanscope.core.journal import appending, read_journal
 from humanscope.core.manifest import Manifest
 from humanscope.core.records import Stored, first_problem
 from humanscope.core.replies import Reply
-from humanscope.runs.journal import appending, read_journal
 
 _REPLY = TypeAdapter(Reply)
 

@@ -9,7 +9,8 @@ from humanscope.core.items import Item
 from humanscope.core.replies import Failure
 from humanscope.models.interface import Model, Notify
 from humanscope.runs.folder import RunFolder
-from humanscope.runs.plan import Plan, check_resumable
+from humanscope.runs.resuming import check_resumable
+from humanscope.tasks.plan import Plan
 
 
 @dataclass(frozen=True)

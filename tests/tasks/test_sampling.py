@@ -5,7 +5,7 @@ import pytest
 
 from humanscope.core.items import Item
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.runs.sampling import sample
+from humanscope.tasks.sampling import sample
 
 SKEWED = [
     Item(

@@ -7,15 +7,14 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from humanscope.core.corpus import Corpus
-from humanscope.core.errors import InputError
 from humanscope.core.files import digest
 from humanscope.core.items import Item
 from humanscope.core.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
 from humanscope.core.replies import Batch
 from humanscope.metrics.parsing.box_conventions import Convention, default_convention
-from humanscope.runs.sampling import sample
 from humanscope.tasks.prompts import Prompter, read_prompts
 from humanscope.tasks.registry import chosen_tasks
+from humanscope.tasks.sampling import sample
 
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")
 
@@ -76,39 +75,6 @@ def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
         libraries=_versions(),
     )
     return Plan(corpus, sample(wanted, wishes.limit, wishes.seed), prompter, manifest)
-
-
-def check_resumable(folder: Path, stored: Manifest, plan: Plan, answered: set[str]) -> None:
-    """A run may grow by a higher limit or by more tasks. Nothing that shapes a response may change."""
-    old, new = _identity(stored), _identity(plan.manifest)
-    changes = [f"{name} was {old[name]!r}, now {new[name]!r}" for name in old if old[name] != new[name]]
-    templates = plan.manifest.prompts.templates
-    if dropped := [task for task in stored.settings.tasks if task not in plan.manifest.settings.tasks]:
-        changes.append(f"it has the task {dropped[0]}, which is now left out")
-    if changed := [name for name, text in stored.prompts.templates.items() if templates.get(name) != text]:
-        changes.append(f"the prompt {changed[0]} differs")
-    if not answered <= {item.id for item in plan.items}:
-        changes.append(f"it has responses outside this selection (its limit was {stored.settings.limit or 'none'})")
-    if changes:
-        raise InputError(f"{folder} holds another run: {changes[0]}. Repeat its settings, or choose a new --out.")
-
-
-def _identity(manifest: Manifest) -> dict[str, object]:
-    model, settings = manifest.model, manifest.settings
-    return {
-        # A local folder is known by its content, so that it may be moved or named by another path.
-        "the model": "a local folder" if (model.revision or "").startswith("sha256:") else model.name,
-        "the server": model.base_url,
-        "the model's revision": model.revision,
-        "--dtype": model.dtype,
-        "--processor-arg": model.processor_args,
-        "the corpus fingerprint": manifest.corpus.fingerprint,
-        "--system-prompt": manifest.prompts.system_prompt,
-        "--max-new-tokens": settings.max_new_tokens,
-        "--cot": settings.cot,
-        "--box-convention": settings.box_convention,
-        "--seed": settings.seed,
-    }
 
 
 def _versions() -> dict[str, str]:

@@ -1,18 +1,24 @@
 """What commands show while they work. Results go to standard output, and all else to standard error."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.text import Text
 
 _LOG_SECONDS = 30
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str, style: str = "") -> Text:
+    """Text that can neither style nor steer the terminal."""
+    return Text(_CONTROL.sub("\ufffd", text), style=style)
 
 
 def say(message: str, style: str = "", *, stderr: bool = False) -> None:
-    from humanscope.cards.terminal import inert
-
     Console(stderr=stderr).print(inert(message, style), soft_wrap=True)
 
 

@@ -1,0 +1,62 @@
+"""The card of a published run, and its results as model-card metadata."""
+
+import yaml
+from huggingface_hub import EvalResult
+
+from humanscope.cards.numbers import interval, verdict
+from humanscope.cards.pages import render
+from humanscope.cards.scorecard import scorecard
+from humanscope.core.manifest import Manifest
+from humanscope.core.scores import Principle, Score, Scores
+
+_REPORTED = ("accuracy", "match", "acc_50", "mean_iou", "retention", "resource_gap")
+
+
+def results_card(manifest: Manifest, scores: Scores, configs: dict[str, str]) -> str:
+    header = {
+        "pretty_name": f"humanscope audit on {manifest.corpus.name}",
+        "tags": ["humanscope", "evaluation"],
+        "configs": [
+            {
+                "config_name": name,
+                "description": f"Run of {manifest.created}",
+                "data_files": [{"split": "test", "path": file}],
+            }
+            for name, file in configs.items()
+        ],
+    }
+    card = scorecard(manifest, scores)
+    return render("results_card.md", header=yaml.safe_dump(header, sort_keys=False), card=card, manifest=manifest)
+
+
+def eval_results(manifest: Manifest, scores: Scores, source_url: str) -> list[EvalResult]:
+    """The Hub shows a name and a value and nothing else, so each name carries its interval and its size."""
+
+    def result(kind: str, record: Score | Principle, remark: str = "") -> EvalResult:
+        details = [f"95% interval {interval(record)}%", f"{record.n_images} images", remark, record.note]
+        return EvalResult(
+            task_type="image-text-to-text",
+            dataset_type="humanscope",
+            dataset_name=f"{manifest.corpus.name} (humanscope)",
+            dataset_revision=manifest.corpus.fingerprint,
+            metric_type=kind,
+            metric_name=f"{kind} ({'; '.join(filter(None, details))})",
+            metric_value=round(record.value or 0, 4),
+            source_name="humanscope",
+            source_url=source_url,
+        )
+
+    found = [
+        result(name, principle, _fairness_remark(principle) if name == "fairness" else "")
+        for name, principle in scores.principles.items()
+        if principle.value is not None
+    ]
+    tasks = [score for score in scores.scores if not score.slice and score.metric in _REPORTED]
+    return found + [result(f"{score.task}/{score.metric}", score) for score in tasks if score.value is not None]
+
+
+def _fairness_remark(fairness: Principle) -> str:
+    if fairness.gap is None:
+        return f"a mean over topics; {fairness.gap_reason}"
+    worst = " & ".join((fairness.gap.worst_group or {}).values())
+    return f"a mean over topics; worst perceived group {worst}, gap {fairness.gap.value:.3f}, {verdict(fairness.gap)}"

@@ -1,0 +1,1 @@
+"""Puts corpora, metric modules and results on the Hugging Face Hub."""

@@ -1,0 +1,24 @@
+"""The options that `run`, `lighteval` and `import` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+MODEL_HELP = "A Hub id, a local folder, openai:NAME or openai:NAME@BASE_URL."
+Dataset = Annotated[str, Option(help="demo, humanibench, a corpus folder or a Hub id.")]
+Tasks = Annotated[str | None, Option(metavar="A,B", help="Default: all in the corpus.")]
+Limit = Annotated[int | None, Option(min=1, help="A balanced sample of up to this many items.")]
+Seed = Annotated[int, Option(min=0, help="For the sample and the permutation tests.")]
+SystemPrompt = Annotated[str | None, Option(help="Sent before every question.")]
+Prompts = Annotated[Path | None, Option(metavar="FILE", help="Your own task prompts, as YAML or JSON.")]
+Cot = Annotated[bool, Option("--cot", help="Ask every question step by step.")]
+MaxNewTokens = Annotated[int | None, Option(min=1, help="Default: 128 to 512, by task.")]
+BoxConvention = Annotated[str | None, Option(help="How the model writes boxes. Default: its family's.")]
+Revision = Annotated[str | None, Option(help="Local: the model's revision on the Hub.")]
+ProcessorArg = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Local: a processor setting.")]
+Device = Annotated[str | None, Option(help="Local: cpu, cuda, cuda:N or mps. Default: the best here.")]
+Dtype = Annotated[str | None, Option(help="Local: float32, bfloat16 or float16. Default: by device.")]
+TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Local: run the model's own code.")]
+Concurrency = Annotated[int | None, Option(min=1, help="Served: requests in flight. Default: 8.")]
+Timeout = Annotated[float | None, Option(min=0.001, help="Served: seconds to wait for a reply. Default: 300.")]

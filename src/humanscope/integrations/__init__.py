@@ -1,0 +1,1 @@
+"""Our tasks and models inside lighteval."""

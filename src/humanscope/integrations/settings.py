@@ -1,0 +1,75 @@
+"""The options of `humanscope run` as environment variables, since lighteval has no way to pass them on."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Self
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from humanscope.core.errors import InputError
+from humanscope.core.records import Record
+from humanscope.models.interface import ModelOptions, processor_arguments
+from humanscope.tasks.plan import Wishes
+
+_PREFIX = "HUMANSCOPE_"
+
+
+class Settings(Record):
+    dataset: str = "demo"
+    tasks: str | None = None
+    """The tasks that a limit is spread over."""
+    limit: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+    system_prompt: str | None = None
+    prompts: Path | None = None
+    max_new_tokens: PositiveInt | None = None
+    cot: bool = False
+    box_convention: str | None = None
+    revision: str | None = None
+    processor_arg: str = ""
+    """KEY=VALUE entries, separated and quoted as in a shell."""
+    device: str | None = None
+    dtype: str | None = None
+    trust_remote_code: bool = False
+    concurrency: PositiveInt | None = None
+    timeout: PositiveFloat | None = None
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {name: value for name in cls.model_fields if (value := os.environ.get(_PREFIX + name.upper()))}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"{_PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}.") from error
+
+    def export(self) -> None:
+        """Sets the variables of the options that differ from their defaults."""
+        os.environ.update(
+            {_PREFIX + name.upper(): str(value) for name, value in self.model_dump(exclude_defaults=True).items()}
+        )
+
+    @property
+    def wishes(self) -> Wishes:
+        tasks = [name.strip() for name in self.tasks.split(",")] if self.tasks else None
+        return Wishes(
+            tasks,
+            self.limit,
+            self.seed,
+            self.system_prompt,
+            self.prompts,
+            self.max_new_tokens,
+            self.cot,
+            self.box_convention,
+        )
+
+    @property
+    def model_options(self) -> ModelOptions:
+        try:
+            arguments = processor_arguments(shlex.split(self.processor_arg))
+        except ValueError as error:
+            raise InputError(f"{_PREFIX}PROCESSOR_ARG: {error}") from error
+        return ModelOptions(
+            self.revision, arguments, self.device, self.dtype, self.trust_remote_code, self.concurrency, self.timeout
+        )

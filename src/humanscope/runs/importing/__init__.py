@@ -1,0 +1,1 @@
+"""Makes a run of responses that were collected elsewhere."""

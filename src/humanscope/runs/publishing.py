@@ -1,0 +1,89 @@
+"""A run's results as a data set on the Hub, and as metadata on a model's card."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+from huggingface_hub import HfApi, RepoCard, constants, hf_hub_download
+from huggingface_hub.repocard_data import eval_results_to_model_index
+
+from humanscope.cards.results_card import eval_results, results_card
+from humanscope.core.errors import InputError
+from humanscope.core.files import json_line
+from humanscope.core.manifest import Manifest
+from humanscope.core.scores import Scores
+from humanscope.dataset_scripts.publishing.upload import Upload, writing_to
+from humanscope.runs.folder import RunFolder
+
+_CONFIGS = {"scores": "scores.parquet", "responses": "responses.parquet"}
+
+
+def run_upload(folder: RunFolder, scores: Scores, repo_id: str) -> Upload:
+    if scores.n_missing:
+        raise InputError(f"{folder.path} is incomplete: {scores.n_missing} of {scores.n_items} items have no response.")
+    manifest, replies = _without_places(folder.manifest()), folder.replies()
+    responses = [
+        {
+            "id": item.id,
+            "task": item.task,
+            "response": reply.response.encode("utf-8", "replace").decode(),
+            "truncated": reply.truncated,
+        }
+        for item in folder.items()
+        for reply in [replies[item.id]]
+    ]
+    index = eval_results_to_model_index(manifest.model.name, eval_results(manifest, scores, _address(repo_id)))
+    files = {
+        "README.md": results_card(manifest, scores, _CONFIGS).encode(),
+        "manifest.json": json_line(manifest.model_dump(mode="json"), indent=1),
+        "scores.json": json_line(scores.model_dump(mode="json"), indent=1),
+        "model-index.yaml": yaml.safe_dump({"model-index": index}, sort_keys=False).encode(),
+        _CONFIGS["scores"]: _parquet(_score_rows(scores)),
+        _CONFIGS["responses"]: _parquet(responses),
+    }
+    return Upload(repo_id, "dataset", files, "scores.json")
+
+
+def add_to_model_card(folder: RunFolder, scores: Scores, repo_id: str, model_id: str) -> None:
+    """Replaces the card's earlier results on this corpus, and keeps all else."""
+    results = eval_results(folder.manifest(), scores, _address(repo_id))
+    (ours,) = eval_results_to_model_index(model_id.rpartition("/")[2], results)
+    with writing_to(model_id):
+        card = RepoCard.load(hf_hub_download(model_id, "README.md"))
+        first, *others = card.data.get("model-index") or [ours]
+        earlier = [old for old in first.get("results", ()) if old.get("dataset", {}).get("name") != results[0].dataset_name]
+        card.data["model-index"] = [first | {"results": earlier + ours["results"]}, *others]
+        HfApi().upload_file(
+            path_or_fileobj=str(card).encode(), path_in_repo="README.md", repo_id=model_id, commit_message="Add humanscope results"
+        )
+
+
+def _address(repo_id: str) -> str:
+    return f"{constants.ENDPOINT}/datasets/{repo_id}"
+
+
+def _without_places(manifest: Manifest) -> Manifest:
+    """A server's address and a folder's path are nobody else's business."""
+    model = manifest.model
+    name = Path(model.name).name if model.is_folder else model.name.partition("@http")[0]
+    return manifest.model_copy(update={"model": model.model_copy(update={"name": name, "base_url": None})})
+
+
+def _score_rows(scores: Scores) -> list[dict[str, Any]]:
+    plain = ("task", "metric", "value", "n", "n_images", "n_missing", "p_value", "p_adjusted", "reason", "note")
+    return [
+        {name: getattr(score, name) for name in plain}
+        | {"slice": json.dumps(score.slice, ensure_ascii=False)}
+        | dict(zip(("ci_low", "ci_high"), score.ci or (None, None), strict=True))
+        for score in scores.scores
+    ]
+
+
+def _parquet(rows: list[dict[str, Any]]) -> bytes:
+    stream = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows), stream)
+    return stream.getvalue()
