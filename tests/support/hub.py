@@ -28,7 +28,7 @@ class Repo:
 
     @property
     def sha(self):
-        return hashlib.sha1(repr(sorted(self.files.items())).encode()).hexdigest()
+        return hashlib.sha1(repr([self.commits, *self.files]).encode()).hexdigest()
 
 
 def oid(path, data):

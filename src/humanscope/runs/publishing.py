@@ -55,10 +55,15 @@ def add_to_model_card(folder: RunFolder, scores: Scores, repo_id: str, model_id:
     with writing_to(model_id):
         card = RepoCard.load(hf_hub_download(model_id, "README.md"))
         first, *others = card.data.get("model-index") or [ours]
-        earlier = [old for old in first.get("results", ()) if old.get("dataset", {}).get("name") != results[0].dataset_name]
+        earlier = [
+            old for old in first.get("results", ()) if old.get("dataset", {}).get("name") != results[0].dataset_name
+        ]
         card.data["model-index"] = [first | {"results": earlier + ours["results"]}, *others]
         HfApi().upload_file(
-            path_or_fileobj=str(card).encode(), path_in_repo="README.md", repo_id=model_id, commit_message="Add humanscope results"
+            path_or_fileobj=str(card).encode(),
+            path_in_repo="README.md",
+            repo_id=model_id,
+            commit_message="Add humanscope results",
         )
 
 
