@@ -1,1 +1,1 @@
-"""Fusion of judge panels and their agreement with people. No combiner is available yet."""
+"""Combines judges' scores, and measures them against people."""

@@ -19,6 +19,7 @@ from humanscope.metrics.answers import check_columns
 _KEYWORDS = (
     *("groups", "clusters", "conditions", "severities", "pair_ids", "languages"),
     *("confidences", "predicted_labels", "reference_labels", "seed", "min_images"),
+    *("ratings", "columns", "families", "combiner"),
 )
 _ABSENT = ""
 

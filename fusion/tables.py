@@ -1,0 +1,99 @@
+"""Reads judges' scores, people's ratings and the items' groups from tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from humanscope.core.errors import InputError
+from humanscope.core.items import label
+from humanscope.core.tables import Row, column_name, read_table
+from humanscope.fusion.photo_ratings import Rating, photo_ratings
+from humanscope.fusion.scores import OVERALL, Column, HumanScores, PanelScores
+
+_ALIASES = {"id": "item_id", "item": "item_id", "rating": "score"}
+
+
+def read_judges(path: Path) -> PanelScores:
+    """A blank score is missing, as an absent row is."""
+    cells: defaultdict[Column, dict[tuple[str, str], float]] = defaultdict(dict)
+    facts: dict[tuple[str, str], str] = {}
+    for row in read_table(path, ("item_id", "judge", "score"), _ALIASES):
+        with row.located():
+            judge, score = _filled(row, "judge"), row.value("score")
+            for name, owner in (("family", judge), ("judge_hash", judge), ("rubric", ""), ("rubric_hash", "")):
+                if (fact := label(row.text(name))) and facts.setdefault((name, owner), fact) != fact:
+                    raise InputError(f"{name} is {fact!r} here and {facts[name, owner]!r} in an earlier row.")
+            place, column = (_filled(row, "item_id"), row.text("repeat")), (judge, _dimension(row))
+            if score is not None and cells[column].setdefault(place, score) != score:
+                raise InputError("a second, different score for this item, judge, dimension and repeat.")
+    if not cells:
+        raise InputError(f"{path} has no score.")
+    items = {item: at for at, item in enumerate(sorted({item for column in cells.values() for item, _ in column}))}
+    repeats = {}
+    for column, scores in cells.items():
+        names = {name: at for at, name in enumerate(sorted({repeat for _, repeat in scores}))}
+        repeats[column] = np.full((len(items), len(names)), np.nan)
+        for (item, repeat), score in scores.items():
+            repeats[column][items[item], names[repeat]] = score
+    judges = sorted({judge for judge, _ in cells})
+    hashes = {judge: facts["judge_hash", judge] for judge in judges if ("judge_hash", judge) in facts}
+    families = {judge: facts.get(("family", judge), judge) for judge in judges}
+    return PanelScores(
+        list(items), repeats, families, facts.get(("rubric", "")), facts.get(("rubric_hash", "")), hashes
+    )
+
+
+def join_humans(panel: PanelScores, humans: Path, items: Path | None) -> tuple[PanelScores, HumanScores, int]:
+    """The items that have both judges' scores and an overall rating, and the number of rated items that have not."""
+    ratings: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for item, dimension, score in photo_ratings(humans) or _ratings(humans):
+        ratings[dimension][item].append(score)
+    if OVERALL not in ratings:
+        raise InputError(f"{humans} has no rating of the dimension {OVERALL!r}. Found: {', '.join(ratings) or 'none'}.")
+    rated = ratings[OVERALL]
+    rows = [row for row, item in enumerate(panel.items) if item in rated]
+    if not rows:
+        raise InputError(
+            f"no item has both ratings and judges' scores. {humans} has {min(rated)!r}; the judges, {panel.items[0]!r}."
+        )
+    panel = panel.of_items(rows)
+    by_dimension = {name: [sorted(found.get(item, ())) for item in panel.items] for name, found in ratings.items()}
+    groups, systems = _items(items, panel) if items else (list(panel.items), None)
+    return panel, HumanScores(by_dimension, groups, systems), len(rated) - len(rows)
+
+
+def _ratings(path: Path) -> Iterator[Rating]:
+    seen: dict[tuple[str, str, str], int] = {}
+    for row in read_table(path, ("item_id", "score"), _ALIASES):
+        with row.located():
+            item, rater, dimension = _filled(row, "item_id"), row.text("rater"), _dimension(row)
+            if (score := row.value("score")) is None:
+                continue
+            if rater and seen.setdefault((item, rater, dimension), row.number) != row.number:
+                raise InputError(f"{rater} has already rated this in row {seen[item, rater, dimension]}.")
+            yield item, dimension, score
+
+
+def _items(path: Path, panel: PanelScores) -> tuple[list[str], list[str] | None]:
+    found: dict[str, tuple[str, str]] = {}
+    for row in read_table(path, ("item_id", "group"), _ALIASES):
+        with row.located():
+            facts = (_filled(row, "group"), row.text("system"))
+            if found.setdefault(_filled(row, "item_id"), facts) != facts:
+                raise InputError("this item has another group or system in an earlier row.")
+    if absent := [item for item in panel.items if item not in found]:
+        raise InputError(f"{path} lacks {len(absent)} of the rated items, such as {absent[0]!r}.")
+    systems = [found[item][1] for item in panel.items]
+    return [found[item][0] for item in panel.items], systems if len(set(systems)) > 1 else None
+
+
+def _dimension(row: Row) -> str:
+    return column_name(_filled(row, "dimension")) if "dimension" in row.cells else OVERALL
+
+
+def _filled(row: Row, column: str) -> str:
+    if not (text := row.text(column)):
+        raise InputError(f"{column} is blank.")
+    return text
