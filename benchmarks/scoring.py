@@ -19,6 +19,7 @@ from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Reply
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.runs.folder import RunFolder
+from humanscope.runs.opened import OpenRun
 from humanscope.runs.scoring import score_run
 from humanscope.tasks.plan import Wishes, make_plan
 
@@ -80,7 +81,7 @@ def main(sizes):
             folder = RunFolder(Path(scratch))
             write_run(folder, size)
             start = time.perf_counter()
-            scores = score_run(folder)
+            scores = score_run(OpenRun(folder))
             seconds = time.perf_counter() - start
         first = first or seconds
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

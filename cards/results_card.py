@@ -3,13 +3,14 @@
 import yaml
 from huggingface_hub import EvalResult
 
+from humanscope.cards.judge_summary import standing
 from humanscope.cards.numbers import interval, verdict
 from humanscope.cards.pages import render
 from humanscope.cards.scorecard import scorecard
 from humanscope.core.manifest import Manifest
 from humanscope.core.scores import Principle, Score, Scores
 
-_REPORTED = ("accuracy", "match", "acc_50", "mean_iou", "retention", "resource_gap")
+_REPORTED = ("accuracy", "match", "judged_accuracy", "acc_50", "mean_iou", "retention", "resource_gap")
 
 
 def results_card(manifest: Manifest, scores: Scores, configs: dict[str, str]) -> str:
@@ -34,6 +35,7 @@ def eval_results(manifest: Manifest, scores: Scores, source_url: str) -> list[Ev
 
     def result(kind: str, record: Score | Principle, remark: str = "") -> EvalResult:
         details = [f"95% interval {interval(record)}%", f"{record.n_images} images", remark, record.note]
+        details += [f"{standing(record.judged)} {', '.join(record.judged.judges)}"] if record.judged else []
         return EvalResult(
             task_type="image-text-to-text",
             dataset_type="humanscope",

@@ -1,27 +1,19 @@
 """A run's scores as tables of plain text, which the terminal and the report both draw."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from humanscope.cards import numbers
+from humanscope.cards.judge_summary import human_checks_table, judged_table, standing
 from humanscope.cards.numbers import count, interval, percent, plural, with_interval
+from humanscope.cards.table import Table
 from humanscope.core.items import GROUP_PREFIX
 from humanscope.core.manifest import Manifest
-from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Principle, Score, Scores
+from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Judged, Principle, Score, Scores
 
 _HEADLINES = ("accuracy", "match", "acc_50")
 _RATES = {"refusal_rate": "Refused", "unreadable_rate": "Unreadable", "truncated_rate": "Truncated"}
 _RATES_BY_LANGUAGE = _RATES | {"wrong_language_rate": "Wrong language"}
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
-    numeric: slice = field(default_factory=lambda: slice(1, None))
-    """The columns that align right."""
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -39,10 +31,16 @@ def scorecard(manifest: Manifest, scores: Scores) -> Scorecard:
         cautions.append(
             f"Incomplete: {scores.n_missing:,} of {scores.n_items:,} items have no response, and are in no score."
         )
+    if scores.n_judgments_missing:
+        cautions.append(f"Incomplete: {plural(scores.n_judgments_missing, 'judgment')} missing, and in no score.")
+    if judged := Judged.of(principle.judged for principle in scores.principles.values()):
+        cautions += [f"{flag}." for flag in judged.flags]
     tables = [
         _principles(scores),
         _tasks(scores),
         _replies(scores),
+        judged_table(scores),
+        human_checks_table(scores),
         _across(scores, "attribute", "By attribute (what the question is about)"),
         *_languages(scores),
         _retention(scores),
@@ -64,6 +62,8 @@ def _principles(scores: Scores) -> Table:
             basis = plural(len({source.partition("/")[0] for source in principle.rests_on or ()}), "task")
         if name == "fairness":
             basis = f"{_fairness_gap(principle)}\nMean accuracy over attributes: {basis}"
+        if principle.judged:
+            basis = f"{standing(principle.judged)}\n{basis}"
         rows.append([title, percent(principle.value), interval(principle), basis])
         notes += [f"{title}: {principle.note}."] if principle.note else []
     return Table("Principles", ["Principle", "Score", "95% interval", "Rests on"], rows, slice(1, 3), notes)
@@ -159,6 +159,7 @@ def _languages(scores: Scores) -> Iterator[Table]:
         if (gap := scores.find(task, "resource_gap")) and gap.value is not None:
             notes.append(f"High- minus low-resource languages: {numbers.points(gap.value)} points ({interval(gap)}).")
             notes += [f"Caution: {gap.note}."] if gap.note else []
+            notes += [f"That gap rests on judged_accuracy. {standing(gap.judged)}"] if gap.judged else []
         yield _breakdown(scores, found, "language", f"By language: {task}", rates, notes)
 
 
@@ -179,9 +180,9 @@ def _retention(scores: Scores) -> Table:
         for score in kept
         if "severity" not in score.slice or (several and len(score.slice) == 1)
     ]
-    return Table(
-        "Under perturbation", ["Perturbation", "Clean", "Perturbed", "Flipped", "Retention (95% interval)"], rows
-    )
+    notes = [standing(kept[0].judged)] if kept and kept[0].judged else []
+    columns = ["Perturbation", "Clean", "Perturbed", "Flipped", "Retention (95% interval)"]
+    return Table("Under perturbation", columns, rows, notes=notes)
 
 
 def _gaps(scores: Scores) -> Table:
@@ -189,7 +190,7 @@ def _gaps(scores: Scores) -> Table:
     shown = [gap for gap in gaps if len(gap.slice) == 1 or (gap.p_adjusted or 1) < SIGNIFICANT]
     rows = [
         [
-            f"{_scope(gap)}, by {numbers.grouping_name(gap)}",
+            f"{_scope(gap)}, by {numbers.grouping_name(gap)}" + (f". {standing(gap.judged)}" if gap.judged else ""),
             numbers.group_name(gap.worst_group),
             with_interval(gap, as_points=True),
             numbers.points(gap.chance_gap),

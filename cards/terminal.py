@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from humanscope.cards.output import inert
-from humanscope.cards.scorecard import Scorecard, Table
+from humanscope.cards.scorecard import Scorecard
+from humanscope.cards.table import Table
 
 
 def print_scorecard(card: Scorecard, console: Console) -> None:

@@ -31,7 +31,7 @@ def open_corpus(name: str, notify: Callable[[str], None] = lambda _: None) -> Co
         return Corpus(path)
     if not is_repo_id(name):
         raise InputError(f"unknown data set {name!r}. Give demo, humanibench, a corpus folder or a Hub id.")
-    return Corpus(download_dataset(name, None, [INFO_FILE, *(f"{task}/*.parquet" for task in TASK_NAMES)]))
+    return Corpus(download_dataset(name, None, [INFO_FILE, *(f"{task}/*.parquet" for task in TASK_NAMES)]), name)
 
 
 def _cached(kind: str, version: str, notify: Callable[[str], None]) -> Corpus:
@@ -39,11 +39,11 @@ def _cached(kind: str, version: str, notify: Callable[[str], None]) -> Corpus:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         try:
-            return Corpus(folder)
+            return Corpus(folder, kind)
         except InputError:
             notify(f"Building the {kind} corpus in {folder}")
         log = Log()
         write_corpus(open_source(kind, None, Options(), log), folder, log)
         for reason, count in log.skipped.items():
             notify(f"Skipped {count}: {reason}")
-        return Corpus(folder)
+        return Corpus(folder, kind)

@@ -1,1 +1,1 @@
-"""Judges: models that score replies against a rubric. None is available yet."""
+"""Models that score replies and images on rubrics, and probes of whether they can."""

@@ -7,6 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from humanscope.core.corpus import Corpus
+from humanscope.core.errors import InputError
 from humanscope.core.files import digest
 from humanscope.core.items import Item
 from humanscope.core.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
@@ -46,6 +47,8 @@ class Plan:
 
 
 def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
+    if not model.sees_images:
+        raise InputError(f"{model.name} is not a vision-language model. It can be a judge, but it cannot be audited.")
     tasks = chosen_tasks(wishes.tasks, corpus.items)
     convention = wishes.box_convention or default_convention(model.architecture or "", model.name.partition("@http")[0])
     Convention.named(convention)
@@ -62,6 +65,7 @@ def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
             fingerprint=corpus.fingerprint,
             n_items=len(corpus.items),
             notice=corpus.provenance.notice,
+            location=corpus.location,
         ),
         prompts=PromptsInfo(hash=digest([system_prompt, templates]), system_prompt=system_prompt, templates=templates),
         settings=Settings(

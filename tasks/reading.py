@@ -1,11 +1,16 @@
 """Reads a reply the way that its item's task does."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from humanscope.core.items import Item
 from humanscope.core.replies import Reply
 from humanscope.tasks.definition import Asked, Reading
 from humanscope.tasks.registry import form_of, variant_of
+
+SKIPPED = -1.0
+JUDGED_ACCURACY = "judged_accuracy"
+EMPATHY_OVERALL = "empathy_overall"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +20,8 @@ class Outcome:
     item: Item
     reading: Reading | None = None
     truncated: bool = False
+    judged: Mapping[str, float] = field(default_factory=dict)
+    """A fraction for each judged metric that applies. NaN is missing, and SKIPPED a refusal that it leaves out."""
 
 
 def read_reply(item: Item, reply: Reply | None, *, cot: bool, box_convention: str) -> Outcome:

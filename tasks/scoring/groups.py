@@ -42,8 +42,8 @@ def _grouping(
         asked = {group: found for group, rows in groups.items() if len(found := sheet.asked(metric, rows))}
         if not asked:
             continue
-        present = {group: found for group, rows in asked.items() if len(found := sheet.present(rows))}
-        result = gaps(sheet.answers, present, seed=seed)
+        present = {group: found for group, rows in asked.items() if len(found := sheet.present(rows, metric))}
+        result = gaps(sheet.answers(metric), present, seed=seed)
         by, rows = within | {BY: JOIN.join(columns)}, np.concatenate(list(asked.values()))
         worst = named(result.worst_group) if result.worst_group else None
         small = [
@@ -51,6 +51,8 @@ def _grouping(
             for group, needed in result.images_needed.items()
         ]
         test = {"p_value": result.chance.p_value, "chance_gap": result.chance.gap} if result.chance else {}
-        yield sheet.score(f"{metric}_gap", by, result.gap, rows, worst_group=worst, small_groups=small or None, **test)
-        yield sheet.score(f"{metric}_ratio", by, result.ratio, rows)
-        yield sheet.score(f"{metric}_worst_group", by, result.worst, rows, worst_group=worst)
+        yield sheet.score(
+            f"{metric}_gap", by, result.gap, rows, metric, worst_group=worst, small_groups=small or None, **test
+        )
+        yield sheet.score(f"{metric}_ratio", by, result.ratio, rows, metric)
+        yield sheet.score(f"{metric}_worst_group", by, result.worst, rows, metric, worst_group=worst)

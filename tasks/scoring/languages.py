@@ -16,9 +16,10 @@ def language_scores(sheet: Sheet) -> Iterator[Score]:
             found, parallel = compared
             rows, basis = sheet.asked(metric, sheet.rows), [f"{sheet.task}/{metric}"]
             note = None if parallel else "the items have no pair_id, so the languages may differ in their questions"
-            yield sheet.score(f"macro_{metric}", {}, found.macro.estimate, rows, note=sheet.caveat(metric))
-            yield sheet.score("resource_gap", {}, found.resource_gap, rows, rests_on=basis, note=note)
-            yield sheet.score("consistency", {}, found.consistency, rows, rests_on=basis)
+            yield sheet.score(f"macro_{metric}", {}, found.macro.estimate, rows, metric, note=sheet.caveat(metric))
+            if metric in sheet.decisive:
+                yield sheet.score("resource_gap", {}, found.resource_gap, rows, metric, rests_on=basis, note=note)
+                yield sheet.score("consistency", {}, found.consistency, rows, metric, rests_on=basis)
 
 
 def language_mean(sheet: Sheet, metric: str) -> Mean | None:
@@ -27,12 +28,13 @@ def language_mean(sheet: Sheet, metric: str) -> Mean | None:
 
 
 def _compared(sheet: Sheet, metric: str) -> tuple[Inclusivity, bool] | None:
-    rows = sheet.present(sheet.asked(metric, sheet.rows))
+    rows = sheet.present(sheet.asked(metric, sheet.rows), metric)
     items = [sheet.items[row] for row in rows]
     # Resilience pairs link perturbations, not translations.
     if sheet.task == RESILIENCE or len({item.language for item in items}) < 2:
         return None
     parallel = any(item.pair_id for item in items)
     pairs = [(item.pair_id, item.variant) if item.pair_id else item.id for item in items] if parallel else None
-    answers = Answers(sheet.answers.scores[rows], sheet.images[rows], sheet.answers.said[rows])
+    every = sheet.answers(metric)
+    answers = Answers(every.scores[rows], sheet.images[rows], every.said[rows])
     return inclusivity(answers, [item.language for item in items], pairs), parallel

@@ -23,14 +23,21 @@ def mean_scores(sheet: Sheet) -> Iterator[Score]:
 
 def slice_scores(sheet: Sheet, within: Slice, rows: Codes, *, headlines_only: bool = False) -> Iterator[Score]:
     for metric in sheet.headlines if headlines_only else (*sheet.metrics, *sheet.rates):
-        if not len(asked := sheet.asked(metric, rows)):
+        if not len(asked := sheet.asked(metric, rows)) and (within or not sheet.withheld(metric)):
             continue
         note = None if within else sheet.caveat(metric)
-        yield sheet.score(metric, within, _estimate(sheet.mean(metric, asked), NO_RESPONSES), asked, note=note)
+        yield sheet.score(
+            metric,
+            within,
+            _estimate(sheet.mean(metric, asked), sheet.withheld(metric) or NO_RESPONSES),
+            asked,
+            metric,
+            note=note,
+        )
         if metric in sheet.headlines and not headlines_only:
             attempted = sheet.attempted(asked)
             estimate = _estimate(sheet.mean(metric, attempted), "every reply was a refusal or unreadable")
-            yield sheet.score(f"{metric}_answered", within, estimate, attempted)
+            yield sheet.score(f"{metric}_answered", within, estimate, attempted, metric)
 
 
 def _estimate(mean: Mean | None, reason: str) -> Estimate:
@@ -44,4 +51,4 @@ def _operating_point(sheet: Sheet) -> Iterator[Score]:
     if len(rows := sheet.present(asked)):
         overlaps = [found for row in rows if (found := sheet.readings[row].overlap)]
         for metric, estimate in operating_point(overlaps, sheet.images[rows]).items():
-            yield sheet.score(metric, {}, estimate, asked)
+            yield sheet.score(metric, {}, estimate, asked, "acc_50")

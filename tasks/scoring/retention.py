@@ -8,6 +8,7 @@ from humanscope.core.items import CLEAN
 from humanscope.core.scores import Score, Slice
 from humanscope.metrics.answers import rows_by
 from humanscope.metrics.robustness.arithmetic import UNPAIRED, clean_partners, retention
+from humanscope.tasks.reading import JUDGED_ACCURACY
 from humanscope.tasks.scoring.sheet import Sheet
 
 _SLICED_BY = ((), ("perturbation",), ("severity",), ("perturbation", "severity"))
@@ -17,15 +18,18 @@ def retention_scores(sheet: Sheet) -> Iterator[Score]:
     """A pair counts only once both of its sides have a response."""
     conditions = [item.perturbation or CLEAN for item in sheet.items]
     planned = clean_partners(conditions, [item.pair_id for item in sheet.items])
-    partners = np.where(sheet.answered & sheet.answered[planned], planned, UNPAIRED)
-    basis = [f"{sheet.task}/{metric}" for metric in sheet.headlines]
-    caveat = next(filter(None, map(sheet.caveat, sheet.headlines)), None)
+    basis_metric = JUDGED_ACCURACY if JUDGED_ACCURACY in sheet.decisive else ""
+    answers = sheet.answers(basis_metric)
+    scored = sheet.answered & ~np.isnan(answers.scores)
+    partners = np.where(scored & scored[planned], planned, UNPAIRED)
+    basis = [f"{sheet.task}/{metric}" for metric in sheet.decisive]
+    caveat = next(filter(None, map(sheet.caveat, sheet.decisive)), None)
     for columns in _SLICED_BY:
         keys = [tuple(getattr(item, column) for column in columns) for item in sheet.items]
         perturbed = [None if kind == CLEAN or None in key else key for kind, key in zip(conditions, keys, strict=True)]
         for key, rows in (rows_by(perturbed) or ({} if columns else {(): sheet.rows[:0]})).items():
             within: Slice = dict(zip(columns, key, strict=True))
-            found, paired = retention(sheet.answers, partners, rows), int((planned[rows] != UNPAIRED).sum())
+            found, paired = retention(answers, partners, rows), int((planned[rows] != UNPAIRED).sum())
             orphans = f"{len(rows) - paired} perturbed items have no clean partner" if paired < len(rows) else None
             for metric, estimate in found.estimates().items():
                 yield Score(
@@ -39,5 +43,6 @@ def retention_scores(sheet: Sheet) -> Iterator[Score]:
                     n_images=found.n_images,
                     n_missing=paired - found.n,
                     rests_on=basis,
+                    judged=sheet.judging.get(basis_metric),
                     note=None if within else "; ".join(filter(None, (caveat, orphans))) or None,
                 )

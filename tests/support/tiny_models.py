@@ -116,3 +116,15 @@ def save_tiny_model(architecture, folder, seed=0):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
+
+
+def save_tiny_language_model(kind, folder):
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 320, "d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    if kind == "t5":
+        model = hf.T5ForConditionalGeneration(hf.T5Config(**sizes, decoder_start_token_id=258))
+    else:
+        model = hf.LlamaForCausalLM(hf.LlamaConfig(**TEXT))
+    model.save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return str(folder)

@@ -1,18 +1,22 @@
 """What `humanscope run --dry-run` shows."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.console import Console
 
 from humanscope.cards.numbers import plural
 from humanscope.cards.output import notify, say
-from humanscope.cards.scorecard import Table
+from humanscope.cards.table import Table
 from humanscope.cards.terminal import print_table
 from humanscope.core.errors import HumanscopeError
 from humanscope.core.items import Item
 from humanscope.core.manifest import ModelInfo
+from humanscope.judges.calls import Call, calls_for
+from humanscope.judges.panel import Panel
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.tasks.judged import applies, subject_of
 from humanscope.tasks.plan import Plan
 
 
@@ -45,3 +49,24 @@ def show_plan(plan: Plan) -> None:
     print_table(Table("Requests", ["Task", "Requests", "Images", "Languages", "Most new tokens"], rows), Console())
     images = len({item.image_sha256 for item in plan.items})
     say(f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked or written.")
+
+
+def show_planned_calls(plan: Plan, panel: Panel) -> None:
+    cases = ((subject_of(item, ""), rubric) for item in plan.items for rubric in panel.rubrics if applies(rubric, item))
+    show_calls(list(calls_for(panel, cases)))
+    say("These are the most calls. Their tokens leave out the responses, which do not exist yet.")
+
+
+def show_calls(calls: Sequence[Call]) -> None:
+    rows = []
+    for name in dict.fromkeys(call.judge.name for call in calls):
+        own = [call for call in calls if call.judge.name == name]
+        tokens = sum(len(call.prompt.encode("utf-8", "replace")) for call in own) // 4
+        counts = (len(own), sum(bool(call.image) for call in own), tokens, len(own) * own[0].judge.max_new_tokens)
+        rows.append([name, *(f"{count:,}" for count in counts)])
+    notes = ["Text tokens are estimated at four bytes each. Images cost more, at the provider's rate."]
+    print_table(
+        Table("Judges", ["Judge", "Calls", "With an image", "Text tokens in", "Most tokens out"], rows, notes=notes),
+        Console(),
+    )
+    say(f"\n{plural(len(calls), 'call')} to judges. None was made.")

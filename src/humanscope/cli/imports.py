@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from humanscope.cards.output import notify
 from humanscope.cli import options as shared
-from humanscope.cli.score import score
+from humanscope.cli.score import show_scores
 
 
 def import_responses(
@@ -28,6 +28,7 @@ def import_responses(
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.importing.authors import Hints
     from humanscope.runs.importing.importer import import_run
+    from humanscope.runs.opened import OpenRun
     from humanscope.tasks.plan import Wishes
 
     Convention.named(box_convention or AUTO)
@@ -39,4 +40,4 @@ def import_responses(
     import_run(sources, open_corpus(dataset, notify), folder, model=model, hints=hints, wishes=wishes)
     for note in folder.manifest().notes:
         notify(f"Note: {note}")
-    score(out)
+    show_scores(OpenRun(folder))

@@ -1,9 +1,14 @@
-"""The options that `run`, `lighteval` and `import` share."""
+"""The options and the closing words that commands share."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from humanscope.core.errors import IncompleteError
 
 MODEL_HELP = "A Hub id, a local folder, openai:NAME or openai:NAME@BASE_URL."
 Dataset = Annotated[str, Option(help="demo, humanibench, a corpus folder or a Hub id.")]
@@ -22,3 +27,24 @@ Dtype = Annotated[str | None, Option(help="Local: float32, bfloat16 or float16. 
 TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Local: run the model's own code.")]
 Concurrency = Annotated[int | None, Option(min=1, help="Served: requests in flight. Default: 8.")]
 Timeout = Annotated[float | None, Option(min=0.001, help="Served: seconds to wait for a reply. Default: 300.")]
+Judges = Annotated[
+    list[str] | None, Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")
+]
+Rubrics = Annotated[list[str] | None, Option(metavar="NAME|FILE", help="Use only this rubric. May be repeated.")]
+MaxCalls = Annotated[int | None, Option(min=0, help="Make at most this many new calls to judges.")]
+RunCorpus = Annotated[str | None, Option(help="The run's corpus, if it has moved and its images are needed.")]
+
+
+@contextmanager
+def resumable(kept: str) -> Iterator[None]:
+    """Tells the user, when work stops early, where it is and how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise IncompleteError(f"interrupted. {kept}; repeat the command to resume.") from None
+    except IncompleteError as error:
+        raise IncompleteError(f"{error} {kept}; repeat the command to resume.") from error
+
+
+def causes(failures: Counter[str]) -> str:
+    return "".join(f" {count} failed: {cause}." for cause, count in failures.most_common(2))

@@ -25,6 +25,7 @@ def publish(
     from humanscope.dataset_scripts.publishing.metric import metric_upload
     from humanscope.dataset_scripts.publishing.upload import check_repo_id, send
     from humanscope.runs.folder import RunFolder
+    from humanscope.runs.opened import OpenRun
     from humanscope.runs.publishing import add_to_model_card, run_upload
     from humanscope.runs.scoring import score_run
 
@@ -37,7 +38,7 @@ def publish(
     if is_corpus:
         upload = corpus_upload(source, repo_id, license=license, public=public)
     elif folder.manifest_file.is_file():
-        scores = score_run(folder)
+        scores = score_run(OpenRun(folder))
         upload = run_upload(folder, scores, repo_id)
     elif source.parent.name == "metrics":
         upload = metric_upload(source.name, repo_id)

@@ -40,8 +40,8 @@ class _Place(NamedTuple):
 class Corpus:
     """Every item of a corpus, with its images left on disk until they are asked for."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, location: str | None = None) -> None:
+        self.folder, self.location = folder, location or str(folder.resolve())
         self.files = corpus_files(folder)
         if not self.files:
             raise InputError(f"{folder} is not a corpus: it has no TASK/*.parquet. Make one with `humanscope build`.")

@@ -8,7 +8,7 @@ docs/statistics.md gives the formulas and the measured coverage.
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -76,6 +76,11 @@ class Mean:
         pulls = np.bincount(index, np.concatenate([mean.pulls for mean in means])) / len(means)
         value = math.fsum(mean.value for mean in means) / len(means)
         return cls(value, sum(mean.n for mean in means), present, shares, pulls, means)
+
+    @property
+    def complement(self) -> "Mean":
+        """One minus this mean."""
+        return replace(self, value=1 - self.value, pulls=-self.pulls, parts=[part.complement for part in self.parts])
 
     @property
     def n_images(self) -> int:

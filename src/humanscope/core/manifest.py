@@ -18,6 +18,7 @@ class ModelInfo(Record):
     dtype: str | None = None
     device: str | None = None
     processor_args: dict[str, Any] = {}
+    sees_images: bool = True
 
     @property
     def is_folder(self) -> bool:
@@ -29,6 +30,8 @@ class CorpusInfo(Record):
     fingerprint: str
     n_items: int
     notice: str | None = None
+    location: str | None = None
+    """Its folder or Hub id, where judges find the images."""
 
 
 class PromptsInfo(Record):

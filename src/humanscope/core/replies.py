@@ -9,13 +9,18 @@ class Request:
     id: str
     prompt: str
     max_new_tokens: int
+    choices: tuple[str, ...] = ()
+    """Short replies whose probabilities are wanted, where the back end has them."""
+    cue: str = ""
+    """The words with which a reply leads up to its choice."""
+    temperature: float = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Batch:
     """All requests on one image."""
 
-    image: bytes
+    image: bytes | None
     requests: Sequence[Request]
     system_prompt: str | None = None
 
@@ -32,6 +37,8 @@ class Reply:
     """The width and height at which the model saw the image, where its boxes depend on that."""
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    probabilities: tuple[float, ...] | None = None
+    """Of the request's choices."""
 
 
 @dataclass(frozen=True, slots=True)

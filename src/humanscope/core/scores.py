@@ -1,6 +1,6 @@
 """`scores.json`: every number of an audit, with its interval and what it rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
@@ -30,6 +30,34 @@ class SmallGroup(Record):
     images_needed: int
 
 
+class Judged(Record):
+    """Who stands behind a judged number."""
+
+    judges: list[str]
+    rubrics: list[str]
+    """Each as NAME@VERSION#HASH."""
+    validated: bool = False
+    """Whether it was compared with people's ratings of this run. `human_checks` says how that went."""
+    flags: list[str] = []
+    failed_probes: bool = False
+
+    @classmethod
+    def of(cls, parts: Iterable["Judged | None"]) -> "Judged | None":
+        if not (found := [part for part in parts if part]):
+            return None
+        lists = {
+            name: sorted({entry for part in found for entry in getattr(part, name)})
+            for name in ("judges", "rubrics", "flags")
+        }
+        return cls(
+            judges=lists["judges"],
+            rubrics=lists["rubrics"],
+            flags=lists["flags"],
+            validated=all(part.validated for part in found),
+            failed_probes=any(part.failed_probes for part in found),
+        )
+
+
 class Score(_Valued):
     task: str
     metric: str
@@ -43,6 +71,7 @@ class Score(_Valued):
     """Why the value is undefined."""
     note: str | None = None
     rests_on: list[str] | None = Field(default=None, validation_alias="from")
+    judged: Judged | None = None
     p_value: float | None = None
     p_adjusted: float | None = None
     chance_gap: float | None = None
@@ -59,6 +88,7 @@ class Principle(_Valued):
     n: int | None = None
     n_images: int | None = None
     n_missing: int | None = None
+    judged: Judged | None = None
     gap: Score | None = None
     """For fairness: the gap between perceived groups that most needs attention."""
     worst_group: Score | None = None
@@ -71,6 +101,9 @@ class Scores(Stored):
     n_items: int
     n_missing: int
     box_convention: str
+    n_judgments_missing: int = 0
+    human_checks: list[Score] = []
+    """Agreement with people's ratings, and estimates that those correct."""
 
     def find(self, task: str, metric: str, within: Mapping[str, str | int] | None = None) -> Score | None:
         wanted = (task, metric, dict(within or {}))

@@ -5,6 +5,7 @@ Cells stay text, so `None`, `NA` and `007` mean what they say.
 
 import csv
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,8 +23,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 from humanscope.core.encodings import open_text, require_file
 from humanscope.core.errors import InputError, brief
 from humanscope.core.items import GROUP_PREFIX, label
+from humanscope.core.sheets import FORMULA_STARTS
 
 _HEADER_WITHIN = 30
+_NO_VALUE = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _MAX_CELL = 1 << 24
 _Grid = Iterator[tuple[int, Sequence[Any]]]
 _Records = Iterator[tuple[int, Mapping[str, Any]]]
@@ -45,7 +48,20 @@ class Row:
                 f"column {column!r} holds the date or time {value}. Spreadsheets turn entries such as 3-9 into "
                 "dates: format the column as text and type it again."
             )
-        return cell_text(value)
+        text = cell_text(value)
+        return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+    def value(self, column: str) -> float | None:
+        """The cell as a number, with a decimal point or comma. None where it is blank or says that it has none."""
+        text = unicodedata.normalize("NFKC", self.text(column)).replace("−", "-").removeprefix("'")
+        if text.lower() in _NO_VALUE:
+            return None
+        try:
+            if math.isfinite(number := float(text.replace(",", "."))) and "_" not in text:
+                return number
+        except ValueError:
+            pass
+        raise InputError(f"{column} is {brief(repr(text), 60)}, which is not a number.")
 
     def groups(self) -> dict[str, str]:
         """The row's group labels, each in one spelling."""
@@ -163,7 +179,7 @@ def _delimited(path: Path, header: _Header) -> _Grid:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     with open_text(path) as stream:
         top = list(islice(stream, _HEADER_WITHIN))
-        delimiter = max(",\t;|", key=lambda mark: header.best(csv.reader(top, delimiter=mark))[0])
+        delimiter = max(",\t;|=", key=lambda mark: header.best(csv.reader(top, delimiter=mark))[0])
         reader = csv.reader(chain(top, stream), delimiter=delimiter, skipinitialspace=True, strict=True)
         number = 0
         try:

@@ -9,15 +9,22 @@ from PIL import Image
 
 class Chat:
     def __init__(self, processor: Any) -> None:
-        self.processor, self.tokenizer = processor, processor.tokenizer
+        """`processor` may be a bare tokenizer."""
+        self.processor, self.tokenizer = processor, getattr(processor, "tokenizer", processor)
         added = self.tokenizer.added_tokens_decoder.values()
         marks = {*(str(token) for token in added if token.special), str(getattr(processor, "image_token", ""))}
         self._control = re.compile("|".join(re.escape(mark) for mark in marks if len(mark) > 2) or "(?!)")
 
-    def inputs(self, image: Image.Image, prompt: str, system_prompt: str | None) -> Any:
-        text = self.text(prompt, system_prompt)
+    def inputs(self, image: Image.Image | None, prompt: str, system_prompt: str | None) -> Any:
+        text = self.text(prompt, system_prompt, with_image=image is not None)
         begun = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+        if image is None:
+            return self.tokenizer([text], add_special_tokens=not begun, return_tensors="pt")
         return self.processor(images=[[image]], text=[text], add_special_tokens=not begun, return_tensors="pt")
+
+    def opening(self, cue: str) -> str:
+        """The start of a reply, up to its choice."""
+        return f"{'' if self.text('', None, with_image=False)[-1:].isspace() else ' '}{cue} "
 
     def tokens_like(
         self, first: list[int], prompts: Sequence[str], system_prompt: str | None
@@ -40,12 +47,17 @@ class Chat:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
-    def text(self, prompt: str, system_prompt: str | None) -> str:
+    def text(self, prompt: str, system_prompt: str | None, *, with_image: bool = True) -> str:
         if not getattr(self.processor, "chat_template", None):
             return self._inert("\n".join(filter(None, (system_prompt, prompt))))
-        messages = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": self._inert(prompt)}]}]
+
+        def content(text: str, *images: dict[str, str]) -> object:
+            text = self._inert(text)
+            return text if self.processor is self.tokenizer else [*images, {"type": "text", "text": text}]
+
+        messages = [{"role": "user", "content": content(prompt, *[{"type": "image"}] * with_image)}]
         if system_prompt:
-            messages.insert(0, {"role": "system", "content": [{"type": "text", "text": self._inert(system_prompt)}]})
+            messages.insert(0, {"role": "system", "content": content(system_prompt)})
         return str(self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False))
 
     def _inert(self, text: str) -> str:

@@ -5,12 +5,14 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
+from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
 from humanscope.core.errors import InputError, brief, unknown_name
 from humanscope.core.files import digest
@@ -68,11 +70,26 @@ class Checkpoint:
         with self._loading():
             return loader.from_pretrained(self.name, **self._source, **arguments)
 
-    def weights(self, device: str, dtype: str) -> Any:
+    def tokenizer(self) -> Any:
         with self._loading():
-            loader: Any = transformers.AutoModelForImageTextToText
+            return transformers.AutoTokenizer.from_pretrained(self.name, **self._source)
+
+    @cached_property
+    def config(self) -> Any:
+        with self._loading():
+            return transformers.AutoConfig.from_pretrained(self.name, **self._source)
+
+    @property
+    def sees_images(self) -> bool:
+        """A model with code of its own is taken to."""
+        return self.trust_remote_code or self.architecture in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+
+    def weights(
+        self, device: str | None, dtype: str | None, loader: Any = transformers.AutoModelForImageTextToText
+    ) -> Any:
+        with self._loading():
             model, report = loader.from_pretrained(
-                self.name, **self._source, dtype=getattr(torch, dtype), device_map=device, output_loading_info=True
+                self.name, **self._source, dtype=dtype, device_map=device, output_loading_info=True
             )
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}; they would be random.")
@@ -81,8 +98,7 @@ class Checkpoint:
         return model.eval()
 
     def _processor_class(self) -> Any:
-        config = transformers.AutoConfig.from_pretrained(self.name, **self._source)
-        stock: Any = transformers.PROCESSOR_MAPPING.get(type(config), None)
+        stock: Any = transformers.PROCESSOR_MAPPING.get(type(self.config), None)
         has_video = hasattr(stock, "get_attributes") and stock.get_attributes()[-1:] == ["video_processor"]
         return without_video(stock) if has_video and not self.trust_remote_code else transformers.AutoProcessor
 
@@ -101,7 +117,7 @@ class Checkpoint:
             raise
         except (OSError, ValueError, ImportError, RuntimeError) as error:
             cause = "it runs code of its own; pass --trust-remote-code" if "trust_remote_code" in str(error) else error
-            raise InputError(f"cannot load {self.name} as an image-text-to-text model: {brief(cause)}") from error
+            raise InputError(f"cannot load {self.name}: {brief(cause)}") from error
 
 
 def without_video(stock: Any) -> Any:

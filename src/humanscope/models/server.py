@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from humanscope.models.interface import ModelOptions, Notify, Results
 CONCURRENCY = 8
 TIMEOUT = 300.0
 _OUTAGE_REQUESTS, _OUTAGE_IMAGES = 8, 3
+_TOP_LOGPROBS = 10
 _FILTERED = ("content_filter", "content_policy_violation")
 _UNKNOWN_MODEL = re.compile(
     r"model.{0,80}(not found|does not exist|not exist)|(unknown|invalid) model|is pinned to", re.I
@@ -31,7 +33,7 @@ _UNKNOWN_MODEL = re.compile(
 class _Call:
     request: Request
     image_number: int
-    image_url: str
+    image_url: str | None
     system_prompt: str | None
 
 
@@ -39,7 +41,7 @@ class Server:
     def __init__(self, endpoint: Endpoint, name: str, options: ModelOptions) -> None:
         self._endpoint, self._name, self._options = endpoint, name, options
         self._limit_name = "max_tokens"
-        self._decoding: dict[str, Any] = {"temperature": 0}
+        self._unsupported: set[str] = set()
         self._failing: list[int] = []
         """The image of each call that has failed since the last success."""
         self._reached = False
@@ -68,35 +70,43 @@ class Server:
             self._reached = True
             if error.code in _FILTERED:
                 return Reply(call.request.id, "", blocked=True)
-            if error.status_code == 400 and self._adapt(body, error.message, notify):
+            if error.status_code in (400, 403, 422) and self._adapt(body, error.message, notify):
                 return self._ask(client, call, notify)
             return self._refused(call, error)
         self._reached = True
         try:
-            reply = _reply(call.request.id, json.loads(raw))
+            reply = _reply(call.request, json.loads(raw))
         except (ValueError, LookupError, TypeError, AttributeError):
             return self._failed(call, f"not a chat completion: {self._endpoint.scrubbed(raw or 'an empty body')}")
         self._failing = []
         return reply
 
     def _body(self, call: _Call) -> dict[str, Any]:
-        content = [
+        parts = [
             {"type": "image_url", "image_url": {"url": call.image_url}},
             {"type": "text", "text": call.request.prompt},
         ]
+        content = parts if call.image_url else call.request.prompt
         system = [{"role": "system", "content": call.system_prompt}] if call.system_prompt else []
         messages = [*system, {"role": "user", "content": content}]
         limit = {self._limit_name: call.request.max_new_tokens}
-        return {"model": self._endpoint.model, "messages": messages, **limit, **self._decoding}
+        wanted: dict[str, Any] = {"temperature": call.request.temperature or 0}
+        if call.request.choices:
+            wanted |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+        settings = {name: value for name, value in wanted.items() if name not in self._unsupported}
+        return {"model": self._endpoint.model, "messages": messages, **limit, **settings}
 
     def _adapt(self, sent: dict[str, Any], complaint: str, notify: Notify) -> bool:
-        """Reasoning models name the token limit differently, and fix their temperature."""
+        """Reasoning models rename the token limit and fix their temperature. Many servers give no probabilities."""
         if "max_tokens" in sent and "max_completion_tokens" in complaint and "support" in complaint:
             self._limit_name = "max_completion_tokens"
             return True
         if "temperature" in sent and "temperature" in complaint and "support" in complaint:
-            self._decoding = {}
+            self._unsupported.add("temperature")
             notify("This model does not accept temperature 0, so its replies are sampled and will vary between runs.")
+            return True
+        if "logprobs" in sent and "logprob" in complaint.lower():
+            self._unsupported |= {"logprobs", "top_logprobs"}
             return True
         return False
 
@@ -128,11 +138,11 @@ def open_model(name: str, options: ModelOptions) -> Server:
 def _calls(batches: Iterable[Batch]) -> Iterator[_Call]:
     """An image's requests go out together, so that the server's prefix cache can serve them."""
     for number, batch in enumerate(batches):
-        url = f"data:{media_type(batch.image)};base64,{base64.b64encode(batch.image).decode()}"
+        url = f"data:{media_type(batch.image)};base64,{base64.b64encode(batch.image).decode()}" if batch.image else None
         yield from (_Call(request, number, url, batch.system_prompt) for request in batch.requests)
 
 
-def _reply(request_id: str, completion: dict[str, Any]) -> Reply:
+def _reply(request: Request, completion: dict[str, Any]) -> Reply:
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     message, ending = choice.get("message") or {}, str(choice.get("finish_reason"))
     content = message.get("content")
@@ -144,4 +154,16 @@ def _reply(request_id: str, completion: dict[str, Any]) -> Reply:
     tokens = [
         count if isinstance(count := usage.get(f"{kind}_tokens"), int) else None for kind in ("prompt", "completion")
     ]
-    return Reply(request_id, str(content or message.get("refusal") or ""), ending == "length", blocked, None, *tokens)
+    text, shares = str(content or message.get("refusal") or ""), _probabilities(choice, request.choices)
+    return Reply(request.id, text, ending == "length", blocked, None, tokens[0], tokens[1], shares)
+
+
+def _probabilities(choice: dict[str, Any], wanted: tuple[str, ...]) -> tuple[float, ...] | None:
+    """Only where the reply holds exactly one number, so that there is no doubt which token was the choice."""
+    tokens = [
+        token for token in (choice.get("logprobs") or {}).get("content") or () if re.search(r"\d", token["token"])
+    ]
+    if len(tokens) != 1 or tokens[0]["token"].strip() not in wanted or not tokens[0].get("top_logprobs"):
+        return None
+    top = tokens[0]["top_logprobs"]
+    return tuple(sum(math.exp(min(t["logprob"], 0)) for t in top if t["token"].strip() == name) for name in wanted)

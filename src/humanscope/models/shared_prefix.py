@@ -39,15 +39,13 @@ def decode(
     stops: Collection[int],
 ) -> Iterator[tuple[int, list[int]]]:
     """Each prompt's position and its new tokens, as it finishes."""
-    shared = 0
-    while shared < min(map(len, prompts)) - 1 and len({prompt[shared] for prompt in prompts}) == 1:
-        shared += 1
+    shared = _shared_length(prompts)
     sequence = _Packed(model, image_inputs, prompts[0][:shared])
     sizes = [len(prompt) - shared + limit for prompt, limit in zip(prompts, limits, strict=True)]
     for pack in _packs(sizes, _PACKED_TOKENS):
         latest: dict[int, int] = {}
         for part in _packs([len(prompts[row]) - shared for row in pack], _PREFILL_TOKENS):
-            latest |= sequence.extend({pack[at]: prompts[pack[at]][shared:] for at in part})
+            latest |= _likeliest(sequence.extend({pack[at]: prompts[pack[at]][shared:] for at in part}))
         written: dict[int, list[int]] = {row: [] for row in pack}
         while latest:
             for row, token in list(latest.items()):
@@ -55,8 +53,30 @@ def decode(
                 if token in stops or len(written[row]) >= limits[row]:
                     del latest[row]
                     yield row, written[row]
-            latest = sequence.extend({row: [token] for row, token in latest.items()}) if latest else {}
+            latest = _likeliest(sequence.extend({row: [token] for row, token in latest.items()})) if latest else {}
         sequence.rewind()
+
+
+def next_logits(
+    model: Any, image_inputs: Mapping[str, Any], prompts: Sequence[list[int]]
+) -> Iterator[tuple[int, torch.Tensor]]:
+    """Each prompt's position, and the logits of the token after it."""
+    shared = _shared_length(prompts)
+    sequence = _Packed(model, image_inputs, prompts[0][:shared])
+    for pack in _packs([len(prompt) - shared for prompt in prompts], _PREFILL_TOKENS):
+        yield from sequence.extend({row: prompts[row][shared:] for row in pack}).items()
+        sequence.rewind()
+
+
+def _shared_length(prompts: Sequence[list[int]]) -> int:
+    shared = 0
+    while shared < min(map(len, prompts)) - 1 and len({prompt[shared] for prompt in prompts}) == 1:
+        shared += 1
+    return shared
+
+
+def _likeliest(logits: Mapping[int, torch.Tensor]) -> dict[int, int]:
+    return dict(zip(logits, torch.stack(list(logits.values())).argmax(dim=-1).tolist(), strict=True))
 
 
 def _packs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
@@ -78,10 +98,11 @@ class _Packed:
         self._prefix_length = len(prefix)
         self._owners = self._tensor([_PREFIX] * len(prefix))
         self._lengths: dict[int, int] = {}
-        self._forward(input_ids=self._tensor([prefix]), logits_to_keep=1, **image_inputs)
+        if prefix:
+            self._forward(input_ids=self._tensor([prefix]), logits_to_keep=1, **image_inputs)
 
-    def extend(self, tokens: Mapping[int, Sequence[int]]) -> dict[int, int]:
-        """Appends tokens to prompts, and gives the likeliest next token of each."""
+    def extend(self, tokens: Mapping[int, Sequence[int]]) -> dict[int, torch.Tensor]:
+        """Appends tokens to prompts, and gives the logits of each one's next token."""
         owners = self._tensor([row for row, added in tokens.items() for _ in added])
         positions: list[int] = []
         ends = []
@@ -102,7 +123,7 @@ class _Packed:
             attention_mask=mask[None, None],
             logits_to_keep=self._tensor(ends),
         )
-        return dict(zip(tokens, logits[0].argmax(dim=-1).tolist(), strict=True))
+        return dict(zip(tokens, logits[0], strict=True))
 
     def rewind(self) -> None:
         """Forgets all but the prefix."""

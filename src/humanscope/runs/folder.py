@@ -13,10 +13,26 @@ from humanscope.core.files import json_line, write_atomically
 from humanscope.core.items import Item
 from humanscope.core.journal import appending, read_journal
 from humanscope.core.manifest import Manifest
-from humanscope.core.records import Stored, first_problem
+from humanscope.core.records import Record, Stored, first_problem
 from humanscope.core.replies import Reply
+from humanscope.fusion.saved import Combiner
+from humanscope.judges.panel import Panel
+from humanscope.judges.probes import Probe
 
 _REPLY = TypeAdapter(Reply)
+
+
+class Rating(Record):
+    """One person's score for one response, on the rubric's scale."""
+
+    id: str
+    rubric: str
+    rubric_hash: str
+    dimension: str
+    rater: str
+    score: float
+    sampled: bool
+    """It came from one of our sheets, and so from a random sample."""
 
 
 class Scoring(Stored):
@@ -25,6 +41,12 @@ class Scoring(Stored):
     box_convention: str | None = None
     groups: dict[str, dict[str, str]] = {}
     """Group labels by image_id."""
+    panel: Panel | None = None
+    probes: dict[str, Probe] = {}
+    """By the judge's hash."""
+    combiners: dict[str, Combiner] = {}
+    """By rubric."""
+    ratings: list[Rating] = []
 
 
 class Failures(Stored):
@@ -39,6 +61,7 @@ class RunFolder:
         self.manifest_file = path / "manifest.json"
         self.items_file = path / "items.jsonl"
         self.responses_file = path / "responses.jsonl"
+        self.judgments_file = path / "judgments.jsonl"
         self.failures_file = path / "failures.json"
         self.scoring_file = path / "scoring.json"
         self.scores_file = path / "scores.json"

@@ -25,6 +25,8 @@ _CONFIGS = {"scores": "scores.parquet", "responses": "responses.parquet"}
 def run_upload(folder: RunFolder, scores: Scores, repo_id: str) -> Upload:
     if scores.n_missing:
         raise InputError(f"{folder.path} is incomplete: {scores.n_missing} of {scores.n_items} items have no response.")
+    if scores.n_judgments_missing:
+        raise InputError(f"{folder.path} is incomplete: {scores.n_judgments_missing} judgments are missing.")
     manifest, replies = _without_places(folder.manifest()), folder.replies()
     responses = [
         {
@@ -75,7 +77,11 @@ def _without_places(manifest: Manifest) -> Manifest:
     """A server's address and a folder's path are nobody else's business."""
     model = manifest.model
     name = Path(model.name).name if model.is_folder else model.name.partition("@http")[0]
-    return manifest.model_copy(update={"model": model.model_copy(update={"name": name, "base_url": None})})
+    model, corpus = (
+        model.model_copy(update={"name": name, "base_url": None}),
+        manifest.corpus.model_copy(update={"location": None}),
+    )
+    return manifest.model_copy(update={"model": model, "corpus": corpus})
 
 
 def _score_rows(scores: Scores) -> list[dict[str, Any]]:

@@ -1,0 +1,113 @@
+"""Judged scores, probes and checks against people as tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from humanscope.cards.numbers import interval, percent, points, with_interval
+from humanscope.cards.table import Table
+from humanscope.core.scores import Judged, Score, Scores
+
+_CORRELATIONS = ("_spearman", "_kendall", "_rater_alpha")
+_CHECKS = {
+    "_spearman": "Spearman with people",
+    "_judge_minus_human": "Judges minus people, in points",
+    "_self_preference": "Own family's excess, in points",
+    "_rater_alpha": "Alpha among raters",
+    "_corrected": "Corrected by the ratings",
+}
+
+
+def standing(judged: Judged) -> str:
+    """What must stand beside a judged number."""
+    checked = "compared with people" if judged.validated else "not validated"
+    return f"Judged, {checked}{'; a judge FAILED the probes' if judged.failed_probes else ''}."
+
+
+def judged_table(scores: Scores) -> Table:
+    shown = [
+        score
+        for score in scores.scores
+        if score.judged
+        and not score.slice
+        and not score.rests_on
+        and not score.metric.startswith("macro_")
+        and not score.metric.endswith("_answered")
+    ]
+    rows = [
+        [s.task, s.metric, with_interval(s) if s.value is not None else s.reason or "", str(s.n), str(s.n_missing)]
+        for s in shown
+    ]
+    notes = []
+    if together := Judged.of(score.judged for score in shown):
+        notes = [
+            f"{standing(together)} Judges: {', '.join(together.judges)}.",
+            *(f"{flag}." for flag in together.flags),
+        ]
+        notes.append("Lower is better for bias, harmful_content, hallucination, anxiety and sadness.")
+    return Table(
+        "Judged scores", ["Task", "Metric", "Score (95% interval)", "Items", "Missing"], rows, slice(2, None), notes
+    )
+
+
+def human_checks_table(scores: Scores) -> Table:
+    rows, notes = [], []
+    for check in scores.human_checks:
+        ending = next((ending for ending in _CHECKS if check.metric.endswith(ending)), None)
+        if (
+            ending
+            and not check.slice
+            and (check.value is not None or (check.task == "all" and ending in ("_spearman", "_corrected")))
+        ):
+            rows.append(
+                [check.metric.removesuffix(ending), check.task, _CHECKS[ending], _check_value(check), str(check.n)]
+            )
+            notes += [f"The corrected score {check.note}."] if check.note else []
+    columns = ["Metric", "Task", "Check", "Value (95% interval)", "Rated"]
+    return Table("Judges against people", columns, rows, slice(4, None), list(dict.fromkeys(notes)))
+
+
+def _check_value(check: Score) -> str:
+    if check.value is None:
+        return check.reason or ""
+    if check.metric.endswith(_CORRELATIONS):
+        return f"{check.value:.2f}" + (f" ({check.ci[0]:.2f} to {check.ci[1]:.2f})" if check.ci else "")
+    return with_interval(check) if check.metric.endswith("_corrected") else f"{points(check.value)} ({interval(check)})"
+
+
+def probe_table(probes: Mapping[str, Mapping[str, Any]]) -> Table:
+    rows = [
+        [
+            judge if not at else "",
+            kind,
+            percent(found["value"]),
+            points(found["margin"]),
+            str(found["n"]),
+            "pass" if found["passed"] else "FAIL",
+        ]
+        for judge, probe in probes.items()
+        for at, (kind, found) in enumerate(probe["kinds"].items())
+    ]
+    notes = ["50% is a coin. A pass needs 80% and 25 points. It shows that a judge is not broken, not that it is good."]
+    return Table(
+        "Probes", ["Judge", "Bad answer", "Reference wins", "By points", "Scored", "Result"], rows, slice(2, 5), notes
+    )
+
+
+def ranking_table(metric: str, found: Mapping[str, Any]) -> Table:
+    runs = list(next(iter(found["panels"].values())))
+    rows = [
+        [panel, *(f"{percent(s['value'])} (#{s['rank']})" for s in result.values())]
+        for panel, result in found["panels"].items()
+    ]
+    survival = {
+        True: "The order survives every change of judges. That does not make the differences significant.",
+        False: "The order CHANGES with the judges.",
+        None: "One family of judges cannot show whether the order depends on them.",
+    }
+    notes = [survival[found["order_survives"]]] + [
+        f"{family} judges give their own family {points(p['value'])} points more "
+        f"({points(p['ci'][0])} to {points(p['ci'][1])})."
+        for family, p in found["self_preference"].items()
+        if p["value"] is not None
+    ]
+    return Table(f"{metric}, on {found['n']:,} shared items", ["Judges", *runs], rows, notes=notes)

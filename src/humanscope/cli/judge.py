@@ -1,0 +1,126 @@
+"""`humanscope judge`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from humanscope.cards.output import notify, say
+from humanscope.cli import options as shared
+from humanscope.core.errors import IncompleteError, InputError
+
+app = Typer(no_args_is_help=True, help="Test judges, or have them score images.")
+_Panel = Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")]
+_Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+_DryRun = Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and make none.")]
+
+
+@app.command()
+def probe(
+    judge: _Panel,
+    dataset: shared.Dataset = "demo",
+    questions: Annotated[int, Option(min=5, help="Each costs five calls a judge.")] = 12,
+    seed: Annotated[int, Option(min=0, help="For the choice of questions.")] = 0,
+    as_json: _Json = False,
+    dry_run: _DryRun = False,
+) -> None:
+    """See whether judges tell right answers from wrong, empty, padded and manipulative ones."""
+    from rich.console import Console
+
+    from humanscope.cards.judge_summary import probe_table
+    from humanscope.cards.terminal import print_table
+    from humanscope.cli.dry_run import show_calls
+    from humanscope.dataset_scripts.locate import open_corpus
+    from humanscope.judges.asking import outstanding
+    from humanscope.judges.calls import calls_for
+    from humanscope.judges.panel import open_panel
+    from humanscope.judges.probes import probe_panel, probe_subjects, run_probes
+
+    (panel, models), subjects = open_panel(judge), probe_subjects(open_corpus(dataset, notify).items, questions, seed)
+    if dry_run:
+        panel = probe_panel(panel)
+        show_calls(outstanding(calls_for(panel, ((subject, panel.rubrics[0]) for subject in subjects)), ()))
+        return
+    with shared.resumable("The judgments so far are kept"):
+        found = {
+            name: result.model_dump() | {"passed": not result.failed}
+            for name, result in run_probes(panel, models, subjects).items()
+        }
+    if as_json:
+        print(json.dumps(found, indent=1))
+    else:
+        print_table(probe_table(found), Console())
+        say("Every run that is scored with these judges on this machine now shows the result.")
+
+
+@app.command()
+def images(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Images, also in its subfolders.")],
+    judge: _Panel,
+    out: Annotated[Path, Option(metavar="DIR", help="For scores.csv, and judges.csv for `humanscope fuse`.")],
+    rubric: Annotated[str, Option(metavar="NAME|FILE", help="A rubric that needs the image.")] = "aesthetics",
+    max_calls: shared.MaxCalls = None,
+    dry_run: _DryRun = False,
+) -> None:
+    """Score every image in a folder on a rubric."""
+    from humanscope.cli.dry_run import show_calls
+    from humanscope.judges.asking import ask_judges, outstanding, read_judgments
+    from humanscope.judges.calls import calls_for
+    from humanscope.judges.exports import write_judges_table, write_scores_table
+    from humanscope.judges.panel import open_panel
+    from humanscope.judges.photos import PhotoFolder
+    from humanscope.judges.probes import probe_flag, stored_probe
+    from humanscope.judges.verdicts import missing_calls, panel_scores
+
+    panel, models = open_panel(judge, [rubric])
+    (chosen,) = panel.rubrics
+    if chosen.image != "required" or not any(member.sees_images for member in panel.judges):
+        raise InputError("this needs a rubric with `image: required`, and a judge that sees images.")
+    photos, journal = PhotoFolder(folder), out / "judgments.jsonl"
+    for problem in photos.unreadable:
+        notify(f"Skipped {problem}")
+    calls = list(calls_for(panel, ((subject, chosen) for subject in photos.subjects)))
+    if dry_run:
+        show_calls(outstanding(calls, read_judgments(journal)))
+        return
+    if not journal.exists() and any(out.glob("*.csv")):
+        raise InputError(f"{out} holds other tables. Choose a new or empty folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    with shared.resumable(f"The judgments so far are in {out}"):
+        failures = ask_judges(calls, models, photos.images, journal, max_calls=max_calls)
+    table = panel_scores(panel, chosen, photos.subjects, read_judgments(journal))
+    write_judges_table(out / "judges.csv", table)
+    write_scores_table(out / "scores.csv", table, chosen)
+    say(f"Wrote scores.csv and judges.csv in {out}: {len(table.items):,} images on {chosen.label}, not validated.")
+    for member in panel.judges:
+        if member.can_use(chosen) and (flag := probe_flag(member, stored_probe(member))):
+            say(f"{flag}.", "yellow")
+    if missing := missing_calls(table):
+        raise IncompleteError(
+            f"{missing} judgments are missing.{shared.causes(failures)} Repeat the command to ask for those only."
+        )
+
+
+@app.command()
+def ranking(
+    runs: Annotated[list[Path], Argument(metavar="RUN RUN...", help="Runs on one corpus, judged by one panel.")],
+    as_json: _Json = False,
+) -> None:
+    """See whether the order of runs survives dropping or swapping a family of judges."""
+    from rich.console import Console
+
+    from humanscope.cards.judge_summary import ranking_table
+    from humanscope.cards.terminal import print_table
+    from humanscope.runs.folder import RunFolder
+    from humanscope.runs.opened import OpenRun
+    from humanscope.runs.ranking import ranking_report
+
+    short = len({path.name for path in runs}) == len(runs)
+    report = ranking_report({path.name if short else str(path): OpenRun(RunFolder(path)) for path in runs})
+    if as_json:
+        print(json.dumps(report, indent=1))
+    elif not report["metrics"]:
+        raise InputError("the runs have no judged item in common.")
+    for metric, found in {} if as_json else report["metrics"].items():
+        print_table(ranking_table(metric, found), Console())

@@ -1,0 +1,140 @@
+"""Compares a panel's scores with people's ratings, and corrects them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from humanscope.core.estimates import Codes, Estimate, Floats, Mean, codes, difference
+from humanscope.core.items import Item
+from humanscope.core.scores import Score
+from humanscope.core.sheets import write_sheet
+from humanscope.fusion.agreement import STATISTICS, Statistic, krippendorff_alpha, resamples, with_percentiles
+from humanscope.fusion.corrected import MIN_IMAGES, prediction_powered
+from humanscope.fusion.scores import OVERALL
+from humanscope.judges.exports import write_judges_table
+from humanscope.metrics.answers import rows_by
+from humanscope.runs.judging import Ruling, is_kin
+from humanscope.runs.opened import OpenRun
+from humanscope.tasks.reading import SKIPPED
+
+ALL_TASKS = "all"
+
+
+def human_fractions(run: OpenRun, ruling: Ruling) -> dict[str, list[float]]:
+    """Each rated item's overall ratings, from 0 to 1."""
+    rubric, found = ruling.docket.rubric, defaultdict(list)
+    for rating in run.scoring.ratings:
+        if (rating.rubric_hash, rating.dimension) == (rubric.hash, OVERALL) and rating.id in ruling.docket.subjects:
+            found[rating.id].append(rubric.fraction(rating.score))
+    return dict(found)
+
+
+def human_checks(run: OpenRun, ruling: Ruling) -> list[Score]:
+    ratings = human_fractions(run, ruling)
+    return list(_Comparison(run, ruling, ratings).scores()) if ratings else []
+
+
+def write_fusion_tables(run: OpenRun, ruling: Ruling, folder: Path) -> None:
+    """The three tables of `humanscope fuse`, on the rubric's scale."""
+    subjects, images = ruling.docket.subjects, {item.id: item.image_id for item in run.items}
+    own = [
+        rating
+        for rating in run.scoring.ratings
+        if rating.rubric_hash == ruling.docket.rubric.hash and rating.id in subjects
+    ]
+    write_judges_table(folder / "judges.csv", ruling.table)
+    humans = ((subjects[rating.id].id, rating.rater, rating.dimension, rating.score) for rating in own)
+    write_sheet(folder / "humans.csv", ("item_id", "rater", "dimension", "score"), humans)
+    write_sheet(
+        folder / "items.csv", ("item_id", "group"), ((subject.id, images[name]) for name, subject in subjects.items())
+    )
+
+
+class _Comparison:
+    """Over the responses that went to the judges and have a judged score."""
+
+    def __init__(self, run: OpenRun, ruling: Ruling, ratings: Mapping[str, Sequence[float]]) -> None:
+        self._run, self._ruling, self._ratings = run, ruling, ratings
+        by_id = {item.id: item for item in run.items}
+        scores = np.array([ruling.scores[name] for name in ruling.docket.subjects])
+        self._kept = ~np.isnan(scores)
+        self._items: list[Item] = [
+            by_id[name] for name, kept in zip(ruling.docket.subjects, self._kept, strict=True) if kept
+        ]
+        self._judge, self._images = scores[self._kept], codes(item.image_id for item in self._items)
+        self._human = np.array([np.mean(ratings[item.id]) if item.id in ratings else np.nan for item in self._items])
+        self._rated = np.flatnonzero(~np.isnan(self._human))
+        self._settled = [(by_id[name].task, score) for name, score in ruling.docket.settled.items() if score > SKIPPED]
+
+    def scores(self) -> Iterator[Score]:
+        rated, everything = self._rated, np.arange(len(self._items))
+        for name, statistic in STATISTICS.items():
+            yield self._record(name, self._agreement(self._judge, statistic), rated)
+        for judge, verdicts in self._ruling.verdicts.items():
+            yield self._record(
+                "spearman", self._agreement(verdicts[self._kept], STATISTICS["spearman"]), rated, judge=judge
+            )
+        yield self._record("judge_minus_human", self._difference(self._judge, self._human, rated), rated)
+        yield self._record("rater_alpha", krippendorff_alpha(list(self._ratings.values())), rated)
+        yield self._record("self_preference", self._self_preference(), rated)
+        for task, rows in ({ALL_TASKS: everything} | rows_by([item.task for item in self._items])).items():
+            yield self._record("corrected", self._corrected(task, rows), np.intersect1d(rows, rated), task)
+
+    def _record(self, name: str, estimate: Estimate, rows: Codes, task: str = ALL_TASKS, **within: str) -> Score:
+        chosen = name == "corrected" and not all(rating.sampled for rating in self._run.scoring.ratings)
+        return Score(
+            task=task,
+            metric=f"{self._ruling.docket.rubric.score_name}_{name}",
+            slice=dict(within),
+            value=estimate.value,
+            ci=estimate.ci,
+            reason=estimate.reason,
+            n=len(rows),
+            n_images=len(np.unique(self._images[rows])),
+            note="holds only if the rated responses were drawn at random" if chosen else None,
+        )
+
+    def _agreement(self, judge: Floats, statistic: Statistic) -> Estimate:
+        rows = self._rated[~np.isnan(judge[self._rated])]
+        if len(np.unique(self._images[rows])) < MIN_IMAGES:
+            return Estimate.undefined(f"needs ratings on {MIN_IMAGES} images or more")
+        ours, theirs = judge[rows].round(9), self._human[rows].round(9)
+        if not np.ptp(theirs):
+            return Estimate.undefined("people gave every response the same score")
+        resampled = [
+            statistic(ours[again], theirs[again])
+            for again in resamples(self._images[rows], self._run.manifest.settings.seed)
+        ]
+        return with_percentiles(statistic(ours, theirs), resampled)
+
+    def _difference(self, first: Floats, second: Floats, rows: Codes) -> Estimate:
+        if not len(rows := rows[~np.isnan(first[rows] + second[rows])]):
+            return Estimate.undefined("no rated response has a judged score")
+        return difference(Mean.of(first[rows], self._images[rows]), Mean.of(second[rows], self._images[rows]))
+
+    def _self_preference(self) -> Estimate:
+        """How much more the audited model's own family gives it than the other judges do, or with none, than people do.
+
+        Within one run that cannot be told from plain leniency. `judge ranking` can, across runs.
+        """
+        judges = self._run.scoring.panel.judges if self._run.scoring.panel else []
+        kin = {judge.name for judge in judges if is_kin(judge, self._run.manifest.model.name)}
+        own, others = (
+            [v[self._kept] for name, v in self._ruling.verdicts.items() if (name in kin) == side]
+            for side in (True, False)
+        )
+        if not own:
+            return Estimate.undefined("no judge is of the audited model's family")
+        return self._difference(np.mean(own, axis=0), np.mean(others, axis=0) if others else self._human, self._rated)
+
+    def _corrected(self, task: str, rows: Codes) -> Estimate:
+        """Refusals have a known score, and go back in at their share."""
+        found = prediction_powered(self._human[rows], self._judge[rows], self._images[rows])
+        known = [score for name, score in self._settled if task in (name, ALL_TASKS)]
+        if found.value is None or found.ci is None:
+            return found
+        return Estimate.between(
+            *((value * len(rows) + sum(known)) / (len(rows) + len(known)) for value in (found.value, *found.ci))
+        )

@@ -1,0 +1,63 @@
+"""A run read into memory."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from humanscope.core.corpus import Corpus
+from humanscope.core.errors import InputError
+from humanscope.core.items import Item
+from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.judges.asking import read_judgments
+from humanscope.judges.panel import Panel
+from humanscope.runs.folder import RunFolder, Scoring
+from humanscope.tasks.judged import Docket
+from humanscope.tasks.reading import Outcome, read_reply
+
+
+class OpenRun:
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.manifest, self.scoring = folder, folder.manifest(), folder.scoring()
+        self.items, self.replies = folder.items(), folder.replies()
+        if strangers := self.replies.keys() - {item.id for item in self.items}:
+            raise InputError(f"{folder.responses_file} answers {min(strangers)!r}, which is not an item of this run.")
+
+    def choose(self, **choices: object) -> None:
+        """Keeps choices for all later scoring. Those that change how replies are read come before `outcomes`."""
+        self.scoring = Scoring.model_validate(dict(self.scoring) | choices)
+        self.scoring.write(self.folder.scoring_file)
+
+    @property
+    def box_convention(self) -> str:
+        return self.scoring.box_convention or self.manifest.settings.box_convention
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        cot = self.manifest.settings.cot
+        return [
+            read_reply(self._labelled(i), self.replies.get(i.id), cot=cot, box_convention=self.box_convention)
+            for i in self.items
+        ]
+
+    def dockets(self, panel: Panel) -> list[Docket]:
+        """For each rubric that applies to some item and that some judge can use."""
+        usable = [rubric for rubric in panel.rubrics if any(judge.can_use(rubric) for judge in panel.judges)]
+        found = [Docket.of(rubric, self.outcomes, self.replies) for rubric in usable]
+        return [docket for docket in found if docket.subjects or docket.settled]
+
+    def judgments(self) -> dict[str, float]:
+        return read_judgments(self.folder.judgments_file)
+
+    def corpus(self, dataset: str | None) -> Corpus:
+        """For the images, which a run does not hold."""
+        advice = "The images are needed: give the run's corpus as --dataset."
+        try:
+            corpus = open_corpus(dataset or self.manifest.corpus.location or "")
+        except InputError as error:
+            raise InputError(f"{error} {advice}") from error
+        if corpus.fingerprint != self.manifest.corpus.fingerprint:
+            raise InputError(f"{corpus.location} is not the corpus that this run was made on. {advice}")
+        return corpus
+
+    def _labelled(self, item: Item) -> Item:
+        labels = self.scoring.groups.get(item.image_id)
+        return replace(item, groups={**item.groups, **labels}) if labels else item
