@@ -50,7 +50,7 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
     else:
         short = [text if is_short else "" for text, (_, is_short) in zip(references, wanted, strict=True)]
         at_end = concluding and not set_apart and not _ANSWER_LINE.match(answer)
-        claimed = _claimed(answer, short, at_end) if any(short) and not all(exact) else set()
+        claimed = asserted(answer, short, at_end) if any(short) and not all(exact) else set()
         hits = [
             same or (index in claimed if short[index] else f1[index] >= SENTENCE_F1) for index, same in enumerate(exact)
         ]
@@ -86,7 +86,7 @@ def _reference(text: str) -> tuple[tuple[str, ...], bool]:
     return tokens, length <= SHORT_WORDS
 
 
-def _claimed(answer: str, references: Sequence[str], from_the_end: bool) -> set[int]:
+def asserted(answer: str, references: Sequence[str], from_the_end: bool = False) -> set[int]:
     """The references that the answer's first two sentences, or its last one, assert."""
     text, phrases = answer[-_WINDOW:] if from_the_end else answer[:_WINDOW], candidate_phrases(tuple(references))
     if not phrases.occur_in([token.key for token in tokenise(text) if token.is_word]):

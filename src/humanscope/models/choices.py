@@ -17,7 +17,10 @@ def choice_tokens(tokenizer: Any, before: str, choices: Sequence[str]) -> tuple[
     return (shared, [tokens[0] for tokens in own]) if all(len(tokens) == 1 for tokens in own) else None
 
 
-def choice_reply(request: Request, logits: torch.Tensor, tokens: list[int], prompt_tokens: int) -> Reply:
-    shares = logits.float().softmax(dim=-1)[tokens]
+def shares_of(logits: torch.Tensor, tokens: list[int]) -> torch.Tensor:
+    return logits.float().softmax(dim=-1)[tokens]
+
+
+def choice_reply(request: Request, shares: torch.Tensor, prompt_tokens: int) -> Reply:
     text = f"{request.cue} {request.choices[int(shares.argmax())]}"
     return Reply(request.id, text, prompt_tokens=prompt_tokens, probabilities=tuple(shares.nan_to_num().tolist()))

@@ -14,7 +14,7 @@ from humanscope.core.replies import Batch, Failure, Reply, Request
 from humanscope.models import shared_prefix
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint, choose_device, choose_dtype
-from humanscope.models.choices import choice_reply, choice_tokens
+from humanscope.models.choices import choice_reply, choice_tokens, shares_of
 from humanscope.models.interface import ModelOptions, Notify, Results
 from humanscope.models.text import TextModel
 
@@ -58,7 +58,7 @@ class Local:
             if found := self._choices(request):
                 with torch.inference_mode():
                     logits = self.model(**_continued(inputs, found[0])).logits[0, -1]
-                yield choice_reply(request, logits, found[1], length)
+                yield choice_reply(request, shares_of(logits, found[1]), length)
                 continue
             with torch.inference_mode():
                 output = self.model.generate(**inputs, max_new_tokens=request.max_new_tokens)[0].tolist()
@@ -83,7 +83,7 @@ class Local:
         if len(choices) == len(requests):
             opened = [prompt + opening for prompt, (opening, _) in zip(prompts, choices, strict=True)]
             for row, logits in shared_prefix.next_logits(self.model, pixels, opened):
-                yield choice_reply(requests[row], logits, choices[row][1], len(prompts[row]))
+                yield choice_reply(requests[row], shares_of(logits, choices[row][1]), len(prompts[row]))
             return
         limits = [request.max_new_tokens for request in requests]
         for row, tokens in shared_prefix.decode(self.model, pixels, prompts, limits, self._stops):

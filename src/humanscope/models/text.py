@@ -1,6 +1,6 @@
 """A transformers language model on this machine, as a judge that sees no image."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Reply, Request
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint
-from humanscope.models.choices import choice_reply, choice_tokens
+from humanscope.models.choices import choice_reply, choice_tokens, shares_of
 from humanscope.models.interface import Notify, Results
 
 
@@ -43,17 +43,20 @@ class TextModel:
         chat, model = self._loaded
         prompt = chat.inputs(None, request.prompt, system_prompt)["input_ids"].to(model.device)
         two_parts = model.config.is_encoder_decoder
-        # An encoder-decoder such as Flan-T5 was tuned to give the bare answer.
-        before = "" if two_parts else chat.opening(request.cue)
-        if request.choices and (found := choice_tokens(chat.tokenizer, before, request.choices)):
-            begun = torch.tensor([[model.config.decoder_start_token_id, *found[0]] if two_parts else found[0]]).to(
-                prompt
-            )
-            inputs = (
-                {"input_ids": prompt, "decoder_input_ids": begun}
-                if two_parts
-                else {"input_ids": torch.cat([prompt, begun], 1)}
-            )
-            return choice_reply(request, model(**inputs).logits[0, -1], found[1], prompt.shape[1])
+        if request.choices and two_parts:
+            return choice_reply(request, _decoder_shares(chat, model, prompt, request.choices), prompt.shape[1])
+        if request.choices and (found := choice_tokens(chat.tokenizer, chat.opening(request.cue), request.choices)):
+            logits = model(input_ids=torch.cat([prompt, prompt.new_tensor([found[0]])], 1)).logits[0, -1]
+            return choice_reply(request, shares_of(logits, found[1]), prompt.shape[1])
         tokens = model.generate(prompt, max_new_tokens=request.max_new_tokens)[0, 1 if two_parts else prompt.shape[1] :]
         return Reply(request.id, chat.decode(tokens.tolist()), len(tokens) >= request.max_new_tokens)
+
+
+def _decoder_shares(chat: Chat, model: Any, prompt: torch.Tensor, choices: Sequence[str]) -> torch.Tensor:
+    """A model such as Flan-T5 was tuned to give the bare answer, and spells some digits with two tokens."""
+    encoded, shares = model.get_encoder()(prompt), []
+    for tokens in chat.tokenizer(list(choices), add_special_tokens=False).input_ids:
+        before = prompt.new_tensor([[model.config.decoder_start_token_id, *tokens[:-1]]])
+        steps = model(encoder_outputs=encoded, decoder_input_ids=before).logits[0].float().softmax(dim=-1)
+        shares.append(steps[range(len(tokens)), tokens].prod())
+    return torch.stack(shares)
