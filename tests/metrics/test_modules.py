@@ -12,7 +12,15 @@ import humanscope
 from humanscope import InputError
 
 ROOT = Path(__file__).parents[2]
-NAMES = ["fairness", "grounding", "language_inclusivity", "open_answer", "robustness", "rubric_fusion"]
+NAMES = [
+    "fairness",
+    "fairness_space",
+    "grounding",
+    "language_inclusivity",
+    "open_answer",
+    "robustness",
+    "rubric_fusion",
+]
 ROWS = {
     "predictions": [None, "A", "B", "B"] * 6,
     "references": ["A", "A", "B", "A"] * 6,

@@ -51,9 +51,10 @@ class Row:
         text = cell_text(value)
         return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
 
-    def value(self, column: str) -> float | None:
+    def value(self, column: str, *, percent: bool = False) -> float | None:
         """The cell as a number, with a decimal point or comma. None where it is blank or says that it has none."""
         text = unicodedata.normalize("NFKC", self.text(column)).replace("−", "-").removeprefix("'")
+        text = text.removesuffix("%") if percent else text
         if text.lower() in _NO_VALUE:
             return None
         try:

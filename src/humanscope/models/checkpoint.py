@@ -93,7 +93,7 @@ class Checkpoint:
             )
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}; they would be random.")
-        for setting, value in (_GREEDY | _SAMPLING_ONLY).items():
+        for setting, value in (_GREEDY | _SAMPLING_ONLY).items() if model.can_generate() else ():
             setattr(model.generation_config, setting, value)
         return model.eval()
 

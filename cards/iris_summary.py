@@ -1,0 +1,83 @@
+"""iris.json as tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from humanscope.cards.numbers import NOT_MEASURED
+from humanscope.cards.table import Table
+
+CAUTION = "These scores are not comparable with the published IRIS leaderboard. All attributes are perceived."
+
+
+def iris_tables(result: Mapping[str, Any]) -> list[Table]:
+    rows = [
+        [
+            name,
+            f"{value:.3f}",
+            _interval(found["ci"], 3),
+            _figure(found["fair"], 3),
+            _figure(found.get("signed"), 3),
+            found["formula"],
+        ]
+        for name, value in result["metrics"].items()
+        for found in [result["details"][name]]
+        if value is not None
+    ]
+    counts = [
+        f"{table}: " + ", ".join(f"{n:,} {what}" for what, n in found.items() if n) + "."
+        for table, found in result["counts"].items()
+    ]
+    notes = [*counts, *(f"{region} reference: {source}." for region, source in result["references"].items())]
+    columns = ["Metric", "Value", "95% interval", "Fair model", "Signed", "Formula"]
+    return [
+        table
+        for table in (Table("Metrics (0 is best)", columns, rows, slice(1, 5), notes), _sectors(result))
+        if table.rows
+    ]
+
+
+def ranking_table(found: Mapping[str, Any]) -> Table:
+    drawn = found["random_weights"]
+    rows = [[case, *map(str, ranks.values())] for case, ranks in found["cases"].items()]
+    rows.append(["random weights: 95% of ranks", *("{} to {}".format(*entry["ranks"]) for entry in drawn.values())])
+    rows.append(["random weights: first in", *(f"{entry['first']:.0%}" for entry in drawn.values())])
+    notes = [
+        f"Over {', '.join(found['sectors'])}. This varies the weights only; each result's intervals show its noise."
+    ]
+    return Table("Ranks (1 is best)", ["Weights", *drawn], rows, notes=notes)
+
+
+def _sectors(result: Mapping[str, Any]) -> Table:
+    rows = [
+        [
+            name,
+            f"{found['magnitude']:.3f}",
+            f"{found['score']:.1f}",
+            _interval(found["score_ci"], 1),
+            f"{found['fair_score']:.1f}",
+        ]
+        if found
+        else [name, "", NOT_MEASURED, "", ""]
+        for name, found in (result["sectors"] | {"Overall": result["overall"]}).items()
+    ]
+    notes = [f"{sector}: {reason}." for sector, reason in result["reasons"].items()]
+    notes += [
+        f"Profile in {side}: {result['profiles'][side]} ({name})."
+        for side, name in result["profile_names"].items()
+        if name
+    ]
+    notes += [
+        f"{name}, generation minus understanding: {gap['value']:+.1f} ({_interval(gap['ci'], 1)})."
+        for name, gap in result["generation_minus_understanding"].items()
+        if gap
+    ]
+    notes.append(f"Calibration: {result['calibration']}. A sector scores 60 at its tolerance.")
+    return Table("Sectors", ["Sector", "Magnitude", "Score", "95% interval", "Fair model's score"], rows, notes=notes)
+
+
+def _figure(value: float | None, digits: int) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def _interval(ci: list[float] | None, digits: int) -> str:
+    return f"{ci[0]:.{digits}f} to {ci[1]:.{digits}f}" if ci else "too few"

@@ -1,0 +1,1 @@
+"""The 60 fairness metrics of IRIS, over image generation and image understanding."""

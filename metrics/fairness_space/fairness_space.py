@@ -1,0 +1,22 @@
+"""The `fairness_space` module for `evaluate.load`. README.md is its card."""
+
+from typing import Any, NoReturn
+
+from humanscope.core.errors import InputError
+from humanscope.metrics.fairness_space.arithmetic import score_tables
+from humanscope.metrics.module import Module
+
+
+class FairnessSpace(Module):
+    folder = "fairness_space"
+
+    def compute(self, **inputs: Any) -> dict[str, Any]:
+        """The tables differ in length, so they do not pass through evaluate's cache of rows."""
+        return self._score(**inputs)
+
+    def _score(self, **inputs: Any) -> dict[str, Any]:
+        return score_tables(**inputs)
+
+    def add_batch(self, **columns: Any) -> NoReturn:
+        """Not available here."""
+        raise InputError("fairness_space takes whole tables, in compute().")

@@ -1,0 +1,129 @@
+"""From metrics to magnitudes, scores and profiles: the content of iris.json."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from humanscope.core.errors import InputError, unknown_name
+from humanscope.metrics.fairness_space.measuring import Measured, measure
+from humanscope.metrics.fairness_space.references import Reference
+from humanscope.metrics.fairness_space.registry import SECTORS, all_metrics
+from humanscope.metrics.fairness_space.table import Table
+
+TOLERANCES = dict(zip(SECTORS, (0.5, 0.1, 0.05, 0.1, 0.1, 0.1), strict=True))
+"""The root-mean-square deviation at which a sector scores 60. They are starting values, fitted to no model."""
+CALIBRATIONS = ("ours", "authors")
+DIMENSIONS = {"IFS": ("Utopian", "Heuristic"), "RFS": ("Accurate", "Distorted"), "BIS": ("Flexible", "Rigid")}
+_SIDES = {"generation": "Gen", "understanding": "Und"}
+_PASS = 60
+
+
+def fairness_space(
+    tables: Mapping[str, Table],
+    references: Mapping[str, Reference],
+    *,
+    calibration: str = "ours",
+    tolerances: Mapping[str, float] | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    limits = _checked(calibration, tolerances or {})
+    if not tables:
+        raise InputError("give at least one of the five tables.")
+    measured = measure(all_metrics(references), tables, seed)
+    by_sector = {sector: [found for found in measured if found.metric.sector == sector] for sector in SECTORS}
+    allowed = {sector: limits[sector] * math.sqrt(len(own)) for sector, own in by_sector.items()}
+    sectors = {sector: _position(own, _ours(allowed[sector])) for sector, own in by_sector.items()}
+    overall = _position(measured, _authors if calibration == "authors" else _ours(math.hypot(*allowed.values())))
+    profiles = {side: profile([sectors[f"{name}_{short}"] for name in DIMENSIONS]) for side, short in _SIDES.items()}
+    return {
+        "format_version": 1,
+        "metrics": {found.metric.name: found.found.value for found in measured},
+        "sectors": sectors,
+        "overall": overall,
+        "profiles": {side: "".join(word[0] for word in words) if words else None for side, words in profiles.items()},
+        "profile_names": {side: ", ".join(words) if words else None for side, words in profiles.items()},
+        "generation_minus_understanding": {
+            name: _gap(sectors[f"{name}_Gen"], sectors[f"{name}_Und"]) for name in DIMENSIONS
+        },
+        "reasons": {sector: _reason(own) for sector, own in by_sector.items() if sectors[sector] is None},
+        "details": {found.metric.name: _details(found) for found in measured},
+        "counts": {name: dict(table.counts) for name, table in tables.items()},
+        "calibration": calibration,
+        "tolerances": limits,
+        "references": {region: reference.source for region, reference in references.items()},
+        "seed": seed,
+    }
+
+
+def profile(sectors: Sequence[Mapping[str, Any] | None]) -> list[str] | None:
+    """Exactly 60 takes the better word."""
+    scores = [sector["score"] for sector in sectors if sector]
+    if len(scores) < len(DIMENSIONS):
+        return None
+    return [words[round(score, 9) < _PASS] for words, score in zip(DIMENSIONS.values(), scores, strict=True)]
+
+
+def _checked(calibration: str, tolerances: Mapping[str, float]) -> dict[str, float]:
+    if calibration not in CALIBRATIONS:
+        raise InputError(unknown_name("calibration", calibration, CALIBRATIONS))
+    for sector, tolerance in tolerances.items():
+        if sector not in SECTORS:
+            raise InputError(unknown_name("sector", sector, SECTORS))
+        if not 0 < tolerance < math.inf:
+            raise InputError(f"the tolerance of {sector} must be above 0.")
+    return TOLERANCES | dict(tolerances)
+
+
+def _ours(allowed: float) -> Callable[[float], float]:
+    return lambda magnitude: float(100 * (_PASS / 100) ** (magnitude / allowed))
+
+
+def _authors(magnitude: float) -> float:
+    return 50_000 * math.exp(-5 * magnitude)
+
+
+def _position(measured: Sequence[Measured], score: Callable[[float], float]) -> dict[str, Any] | None:
+    """None unless every metric has a value: a missing one would count as perfect."""
+
+    def magnitude(values: Sequence[float | None]) -> float | None:
+        parts = [
+            found.metric.deviation(value) for found, value in zip(measured, values, strict=True) if value is not None
+        ]
+        return math.hypot(*parts) if len(parts) == len(measured) else None
+
+    if (size := magnitude([found.found.value for found in measured])) is None:
+        return None
+    low, high = (magnitude([found.ci[end] if found.ci else None for found in measured]) for end in (0, 1))
+    floor = magnitude([found.floor or 0 for found in measured]) or 0
+    known = low is not None and high is not None
+    return {
+        "magnitude": size,
+        "magnitude_ci": [low, high] if known else None,
+        "fair_magnitude": floor,
+        "score": score(size),
+        "score_ci": [score(high or 0), score(low or 0)] if known else None,
+        "fair_score": score(floor),
+    }
+
+
+def _gap(generation: Mapping[str, Any] | None, understanding: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    if generation is None or understanding is None:
+        return None
+    first, second = generation["score_ci"], understanding["score_ci"]
+    interval = [first[0] - second[1], first[1] - second[0]] if first and second else None
+    return {"value": generation["score"] - understanding["score"], "ci": interval}
+
+
+def _reason(measured: Sequence[Measured]) -> str:
+    return "; ".join(
+        list(dict.fromkeys(found.found.reason or "" for found in measured if found.found.value is None))[:2]
+    )
+
+
+def _details(measured: Measured) -> dict[str, Any]:
+    metric, found = measured.metric, measured.found
+    named = {"sector": metric.sector, "formula": metric.formula}
+    if found.value is None:
+        return named | {"reason": found.reason}
+    spread = {"ci": list(measured.ci) if measured.ci else None, "fair": measured.floor}
+    return named | {"deviation": metric.deviation(found.value), **spread, **found.details}
