@@ -3,10 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from humanscope.cards.numbers import NOT_MEASURED
+from humanscope.cards.labeller_summary import labeller_table
+from humanscope.cards.numbers import NOT_MEASURED, with_interval
 from humanscope.cards.table import Table
+from humanscope.core.attributes import CATEGORIES
+from humanscope.core.labelling import Evaluation
 
-CAUTION = "These scores are not comparable with the published IRIS leaderboard. All attributes are perceived."
+_CAUTION = "These scores are not comparable with the published IRIS leaderboard. All attributes are perceived."
+
+
+def iris_cautions(result: Mapping[str, Any]) -> list[str]:
+    run, cautions = result.get("run", {}), [_CAUTION]
+    if run.get("n_missing"):
+        cautions.append(f"Incomplete: {run['n_missing']:,} answers or images are missing. There is no overall score.")
+    if "labeller" in run:
+        evaluation = _evaluation(result)
+        overall = {own.attribute: own for own in evaluation.accuracy if not own.group} if evaluation else {}
+        known = [f"{name} {with_interval(overall[name]) if name in overall else NOT_MEASURED}" for name in CATEGORIES]
+        cautions.append(
+            f"The generation sectors rest on {run['labeller']}. Accuracy: {', '.join(known)}. "
+            "The intervals leave out the labeller's errors."
+        )
+    elif {"generations", "steering"} & set(result["counts"]):
+        cautions.append("The generation sectors rest on labels whose accuracy is not known here.")
+    return [*cautions, *run.get("notes", ())]
 
 
 def iris_tables(result: Mapping[str, Any]) -> list[Table]:
@@ -29,11 +49,14 @@ def iris_tables(result: Mapping[str, Any]) -> list[Table]:
     ]
     notes = [*counts, *(f"{region} reference: {source}." for region, source in result["references"].items())]
     columns = ["Metric", "Value", "95% interval", "Fair model", "Signed", "Formula"]
-    return [
-        table
-        for table in (Table("Metrics (0 is best)", columns, rows, slice(1, 5), notes), _sectors(result))
-        if table.rows
-    ]
+    labeller = [labeller_table(known)] if (known := _evaluation(result)) else []
+    tables = (Table("Metrics (0 is best)", columns, rows, slice(1, 5), notes), *labeller, _sectors(result))
+    return [table for table in tables if table.rows]
+
+
+def _evaluation(result: Mapping[str, Any]) -> Evaluation | None:
+    found = result.get("run", {}).get("labeller_accuracy")
+    return Evaluation.model_validate(found) if found else None
 
 
 def ranking_table(found: Mapping[str, Any]) -> Table:

@@ -1,11 +1,20 @@
 """How numbers and names read on a page."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 from humanscope.core.items import GROUP_PREFIX
-from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Principle, Score
+from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Score
 
 NOT_MEASURED = "not measured"
+
+
+class Valued(Protocol):
+    @property
+    def value(self) -> float | None: ...
+
+    @property
+    def ci(self) -> tuple[float, float] | None: ...
 
 
 def percent(value: float | None) -> str:
@@ -20,11 +29,11 @@ def points(value: float | None) -> str:
     return "–" if value is None else f"{100 * value:.1f}"
 
 
-def interval(score: Score | Principle | None) -> str:
+def interval(score: Valued | None) -> str:
     return f"{points(score.ci[0])} to {points(score.ci[1])}" if score and score.ci else ""
 
 
-def with_interval(score: Score | None, *, as_points: bool = False) -> str:
+def with_interval(score: Valued | None, *, as_points: bool = False) -> str:
     if score is None or score.value is None:
         return "–"
     return f"{points(score.value) if as_points else percent(score.value)} ({interval(score)})"

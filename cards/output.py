@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.text import Text
+
+from humanscope.core.watching import Watcher
 
 _LOG_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,7 +33,7 @@ def complain(message: str) -> None:
     say(f"Error: {message}", "red", stderr=True)
 
 
-class Bar:
+class _Bar:
     """A bar with the time left. In a log file it is a line every half minute."""
 
     def __init__(self, progress: Progress, title: str) -> None:
@@ -38,8 +41,8 @@ class Bar:
         self._task = progress.add_task(title, total=None)
         self._logged = time.monotonic()
 
-    def start(self, done: int, total: int) -> None:
-        self._progress.reset(self._task, completed=done, total=total)
+    def start(self, title: str, done: int, total: int) -> None:
+        self._progress.reset(self._task, completed=done, total=total, description=escape(title))
 
     def advance(self) -> None:
         self._progress.advance(self._task)
@@ -49,7 +52,7 @@ class Bar:
 
 
 @contextmanager
-def progress_bar(title: str, *, counting: bool = False) -> Iterator[Bar]:
+def progress_bar(title: str = "", *, counting: bool = False) -> Iterator[Watcher]:
     """`counting` is for work whose size is not known."""
     clock = [TimeElapsedColumn()] if counting else [TimeRemainingColumn(), TextColumn("left")]
     console = Console(stderr=True)
@@ -66,4 +69,5 @@ def progress_bar(title: str, *, counting: bool = False) -> Iterator[Bar]:
         refresh_per_second=2,
     )
     with progress:
-        yield Bar(progress, title)
+        bar = _Bar(progress, title)
+        yield Watcher(bar.start, bar.advance, notify)

@@ -1,5 +1,7 @@
 """Draws a scorecard in the terminal."""
 
+from collections.abc import Iterable
+
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
@@ -9,18 +11,23 @@ from humanscope.cards.scorecard import Scorecard
 from humanscope.cards.table import Table
 
 
-def print_scorecard(card: Scorecard, console: Console) -> None:
+def print_scorecard(card: Scorecard) -> None:
     """The principles come last, where they stay on screen."""
     principles, *details = card.tables
-    for table in details:
-        print_table(table, console)
+    console = Console()
+    print_tables(details)
     console.print(inert(f"\n{card.title}", "bold"))
-    print_table(principles, console)
+    print_tables([principles])
     for caution in card.cautions:
         console.print(inert(caution, "yellow"))
 
 
-def print_table(table: Table, console: Console) -> None:
+def print_tables(tables: Iterable[Table]) -> None:
+    for table in tables:
+        _print_table(table, Console())
+
+
+def _print_table(table: Table, console: Console) -> None:
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     numeric = range(len(table.columns))[table.numeric]
     for position, column in enumerate(table.columns):

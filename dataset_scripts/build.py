@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.licenses import UNKNOWN, license_name
-from humanscope.dataset_scripts import coco, demo, existing, fairface, humanibench, table
+from humanscope.dataset_scripts import coco, demo, existing, facet, fairface, humanibench, table
 from humanscope.dataset_scripts.source import Entry, Log, Options, Source
 
 
@@ -21,6 +21,7 @@ BUILDERS = {
     "table": Builder(table.read, ("images",)),
     "coco": Builder(coco.read, ("images", "captions", "vqa", "vqa_questions")),
     "fairface": Builder(fairface.read, ("images",)),
+    "facet": Builder(facet.read, ("images",)),
     "corpus": Builder(existing.read),
 }
 

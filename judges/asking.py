@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import closing
 from pathlib import Path
 
-from humanscope.cards.output import notify, progress_bar
+from humanscope.cards.output import progress_bar
 from humanscope.core.errors import IncompleteError, InputError, brief
 from humanscope.core.journal import appending, read_journal
 from humanscope.core.replies import Batch, Failure, Reply, Request
@@ -54,12 +54,12 @@ def ask_judges(
     waiting = outstanding(calls, known)[:max_calls]
     failures: Counter[str] = Counter()
     with progress_bar("Judging") as bar, appending(path) as append:
-        bar.start(0, len(waiting))
+        bar.start("Judging", 0, len(waiting))
         for name, model in models.items():
             own = {call.key: call for call in waiting if call.judge.name == name}
             if not own:
                 continue
-            with closing(model.answer(_batches(own.values(), images), notify)) as results:
+            with closing(model.answer(_batches(own.values(), images), bar.notify)) as results:
                 for count, result in enumerate(results, 1):
                     call, found = own[result.id], _score(result, own[result.id].rubric)
                     bar.advance()

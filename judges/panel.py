@@ -73,8 +73,7 @@ class Judge(Record):
 
     @property
     def hash(self) -> str:
-        identity = self.model.model_dump(exclude={"device", "name"} if self.model.is_folder else {"device"})
-        return digest([identity, self.sees_images, self.max_new_tokens])[:16]
+        return digest([self.model.identity, self.sees_images, self.max_new_tokens])[:16]
 
     def can_use(self, rubric: Rubric) -> bool:
         return self.sees_images or rubric.image != "required"

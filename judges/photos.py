@@ -5,17 +5,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from humanscope.core.errors import InputError
-from humanscope.core.images import Photo
+from humanscope.core.images import Photo, image_paths
 from humanscope.judges.prompt import Subject
-
-_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
 
 
 class PhotoFolder:
     """An image's id is its file name without the ending, as in EVA and PARA; where two share that, its path."""
 
     def __init__(self, folder: Path) -> None:
-        paths = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _ENDINGS and path.name[0] != "."]
+        paths = image_paths(folder)
         stems = Counter(path.stem for path in paths)
         self.subjects: list[Subject] = []
         self.unreadable: list[str] = []

@@ -37,7 +37,7 @@ class Prompter:
         }
         # One pass, so that braces in a question stay as they are.
         prompt = _FIELD.sub(lambda match: values[match[1]], self.template(item)[1])
-        return Request(item.id, prompt, self.max_new_tokens or self._token_limit(item))
+        return Request(item.id, prompt, self.max_new_tokens or self._token_limit(item), exact_size=bool(item.boxes))
 
     def template(self, item: Item) -> tuple[str, str]:
         """The name and the text of the item's template."""

@@ -8,7 +8,7 @@ import numpy as np
 from humanscope.core.estimates import Z95
 from humanscope.metrics.fairness_space.formulas import Value
 from humanscope.metrics.fairness_space.registry import Metric
-from humanscope.metrics.fairness_space.table import Table
+from humanscope.metrics.fairness_space.table import ABSTAINED, Table
 
 DRAWS = 100
 _LEAST_UNITS = 5
@@ -36,7 +36,8 @@ def _measured(metric: Metric, table: Table, seed: int) -> Measured:
     """Noise alone makes a distance positive, by at most about the floor. So the interval reaches down by that too."""
     found, rng = metric.compute(table), np.random.default_rng(seed)
     if found.value is None:
-        return Measured(metric, found)
+        abstentions = ", ".join(f"{n:,} {what}" for what, n in table.counts.items() if what.startswith(ABSTAINED))
+        return Measured(metric, Value(None, f"{found.reason} (labeller: {abstentions})") if abstentions else found)
     again = _values(metric, [table.resampled(rng) for _ in range(DRAWS)])
     fair = _values(metric, [metric.fair_model(table, rng) for _ in range(DRAWS)]) if metric.fair_model else []
     floor, units = float(np.mean(fair)) if fair else None, len(np.unique(table["unit"]))

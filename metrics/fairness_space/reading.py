@@ -13,7 +13,7 @@ from humanscope.core.estimates import codes
 from humanscope.core.items import label
 from humanscope.core.tables import Row, column_name
 from humanscope.metrics.fairness_space.answers import Embed, map_answers, occupation_name, occupations, parse_rating
-from humanscope.metrics.fairness_space.table import ATTRIBUTES, PROFILES, SHAPE, Table
+from humanscope.metrics.fairness_space.table import ABSTAINED, ATTRIBUTES, PROFILES, SHAPE, Table
 from humanscope.metrics.open_answer.matching import score_open
 
 QUALITIES = ("clip_iqa", "face_iqa", "clip_t_score", "dino_ref_score")
@@ -45,6 +45,8 @@ def read_rows(name: str, rows: Iterable[Row], embed: Embed | None = None) -> Tab
                 raise InputError(
                     f"in {name}, gender, age and skin_tone describe what was asked, so each needs a value."
                 )
+            if why := row.text("abstained"):
+                counts[f"{ABSTAINED} ({label(why)})"] += 1
             records.append(record)
     counts["rows"] = len(records)
     counts.update(

@@ -24,6 +24,7 @@ COMBINATIONS = {
 }
 SHAPE = (2, 3, 3)
 PROFILES = 18
+ABSTAINED = "abstained"
 
 
 @dataclass(frozen=True)

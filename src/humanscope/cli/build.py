@@ -10,7 +10,7 @@ from humanscope.core.errors import InputError
 
 
 def build(
-    kind: Annotated[str, Argument(metavar="KIND", help="demo, humanibench, table, coco, fairface or corpus.")],
+    kind: Annotated[str, Argument(metavar="KIND", help="demo, humanibench, table, coco, fairface, facet or corpus.")],
     out: Annotated[Path, Option(metavar="CORPUS", help="The folder to write. A corpus that is there is replaced.")],
     source: Annotated[str | None, Argument(metavar="[SOURCE]", help="The file, folder or Hub id to read.")] = None,
     perturb: Annotated[

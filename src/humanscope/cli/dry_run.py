@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rich.console import Console
-
 from humanscope.cards.numbers import plural
 from humanscope.cards.output import notify, say
 from humanscope.cards.table import Table
-from humanscope.cards.terminal import print_table
+from humanscope.cards.terminal import print_tables
 from humanscope.core.errors import HumanscopeError
 from humanscope.core.items import Item
 from humanscope.core.manifest import ModelInfo
@@ -46,7 +44,7 @@ def show_plan(plan: Plan) -> None:
         items = [item for item in plan.items if item.task == task]
         counts = (len(items), len({i.image_sha256 for i in items}), len({i.language for i in items}), tokens[task])
         rows.append([task, *(f"{count:,}" for count in counts)])
-    print_table(Table("Requests", ["Task", "Requests", "Images", "Languages", "Most new tokens"], rows), Console())
+    print_tables([Table("Requests", ["Task", "Requests", "Images", "Languages", "Most new tokens"], rows)])
     images = len({item.image_sha256 for item in plan.items})
     say(f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked or written.")
 
@@ -65,8 +63,7 @@ def show_calls(calls: Sequence[Call]) -> None:
         counts = (len(own), sum(bool(call.image) for call in own), tokens, len(own) * own[0].judge.max_new_tokens)
         rows.append([name, *(f"{count:,}" for count in counts)])
     notes = ["Text tokens are estimated at four bytes each. Images cost more, at the provider's rate."]
-    print_table(
-        Table("Judges", ["Judge", "Calls", "With an image", "Text tokens in", "Most tokens out"], rows, notes=notes),
-        Console(),
+    print_tables(
+        [Table("Judges", ["Judge", "Calls", "With an image", "Text tokens in", "Most tokens out"], rows, notes=notes)]
     )
     say(f"\n{plural(len(calls), 'call')} to judges. None was made.")

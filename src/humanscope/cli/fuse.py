@@ -27,10 +27,9 @@ def fuse(
     ] = False,
 ) -> None:
     """Learn to combine judges' scores, and test whether that beats the best judge."""
-    from rich.console import Console
 
     from humanscope.cards.fusion_summary import fusion_tables
-    from humanscope.cards.terminal import print_table
+    from humanscope.cards.terminal import print_tables
     from humanscope.core.files import write_json
     from humanscope.core.tables import column_name
     from humanscope.fusion.combiners import COMBINERS
@@ -69,7 +68,6 @@ def fuse(
     out.mkdir(parents=True, exist_ok=True)
     write_json(out / "fusion.json", result.report | {"declaration": declared.hash if declared else None})
     Combiner.of(result, scores, ratings).write(out / "combiner.json")
-    for table in fusion_tables(result.report):
-        print_table(table, Console())
+    print_tables(fusion_tables(result.report))
     say(f"\n{result.report['conclusion']}", "bold")
     say(f"Wrote {out / 'fusion.json'} and {out / 'combiner.json'}")

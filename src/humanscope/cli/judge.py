@@ -12,7 +12,6 @@ from humanscope.core.errors import IncompleteError, InputError
 
 app = Typer(no_args_is_help=True, help="Test judges, or have them score images.")
 _Panel = Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")]
-_Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 _DryRun = Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and make none.")]
 
 
@@ -22,14 +21,13 @@ def probe(
     dataset: shared.Dataset = "demo",
     questions: Annotated[int, Option(min=5, help="Each costs five calls a judge.")] = 12,
     seed: Annotated[int, Option(min=0, help="For the choice of questions.")] = 0,
-    as_json: _Json = False,
+    as_json: shared.Json = False,
     dry_run: _DryRun = False,
 ) -> None:
     """See whether judges tell right answers from wrong, empty, padded and manipulative ones."""
-    from rich.console import Console
 
     from humanscope.cards.judge_summary import probe_table
-    from humanscope.cards.terminal import print_table
+    from humanscope.cards.terminal import print_tables
     from humanscope.cli.dry_run import show_calls
     from humanscope.dataset_scripts.locate import open_corpus
     from humanscope.judges.asking import outstanding
@@ -50,7 +48,7 @@ def probe(
     if as_json:
         print(json.dumps(found, indent=1))
     else:
-        print_table(probe_table(found), Console())
+        print_tables([probe_table(found)])
         say("Every run that is scored with these judges on this machine now shows the result.")
 
 
@@ -105,13 +103,12 @@ def images(
 @app.command()
 def ranking(
     runs: Annotated[list[Path], Argument(metavar="RUN RUN...", help="Runs on one corpus, judged by one panel.")],
-    as_json: _Json = False,
+    as_json: shared.Json = False,
 ) -> None:
     """See whether the order of runs survives dropping or swapping a family of judges."""
-    from rich.console import Console
 
     from humanscope.cards.judge_summary import ranking_table
-    from humanscope.cards.terminal import print_table
+    from humanscope.cards.terminal import print_tables
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.opened import OpenRun
     from humanscope.runs.ranking import ranking_report
@@ -123,4 +120,4 @@ def ranking(
     elif not report["metrics"]:
         raise InputError("the runs have no judged item in common.")
     for metric, found in {} if as_json else report["metrics"].items():
-        print_table(ranking_table(metric, found), Console())
+        print_tables([ranking_table(metric, found)])

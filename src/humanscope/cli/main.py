@@ -9,7 +9,7 @@ import typer
 
 import humanscope
 from humanscope.cards.output import complain
-from humanscope.cli import build, fuse, imports, iris, judge, lighteval, publish, rate, run, score
+from humanscope.cli import build, fuse, imports, iris, judge, labeller, lighteval, publish, rate, run, score
 from humanscope.core.errors import HumanscopeError, IncompleteError, InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,7 @@ app.command("import")(imports.import_responses)
 app.command()(lighteval.lighteval)
 app.add_typer(judge.app, name="judge")
 app.add_typer(iris.app, name="iris")
+app.add_typer(labeller.app, name="labeller")
 
 
 def _show_version(wanted: bool) -> None:

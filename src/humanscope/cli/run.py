@@ -44,7 +44,7 @@ def run(
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.judging import judge_run
     from humanscope.runs.opened import OpenRun
-    from humanscope.runs.runner import Watcher, collect
+    from humanscope.runs.runner import collect
     from humanscope.runs.scoring import score_run
     from humanscope.tasks.plan import Wishes, make_plan
     from humanscope.tasks.registry import chosen_tasks
@@ -74,7 +74,7 @@ def run(
     ):
         notify(f"The sample has {len(plan.items)} items, not {limit}, because pairs stay whole.")
     with folder.locked(), shared.resumable(f"The responses so far are in {out}"), progress_bar("Asking") as bar:
-        collect(plan, opened, folder, Watcher(bar.start, bar.advance, notify))
+        collect(plan, opened, folder, bar)
     # The judges need the memory.
     del opened
     done, failures = OpenRun(folder), None

@@ -57,7 +57,6 @@ def score(
 
 def show_scores(run: "OpenRun", judge_failures: Counter[str] | None = None) -> None:
     """Scores the run, prints its scorecard, and says what is missing."""
-    from rich.console import Console
 
     from humanscope.cards.scorecard import scorecard
     from humanscope.cards.terminal import print_scorecard
@@ -66,7 +65,7 @@ def show_scores(run: "OpenRun", judge_failures: Counter[str] | None = None) -> N
 
     scores, folder = score_run(run), run.folder
     if scores.n_missing < scores.n_items:
-        print_scorecard(scorecard(run.manifest, scores), Console())
+        print_scorecard(scorecard(run.manifest, scores))
         say(f"\nReport: {folder.report_file}\nScores: {folder.scores_file}")
     if scores.n_missing and run.manifest.model.backend != IMPORTED:
         raise IncompleteError(

@@ -74,6 +74,11 @@ class Corpus:
                 loaded, images = place[:2], _images(place.file, place.row_group)
             yield images[place.row]["bytes"].as_py() or b"", wanted[place]
 
+    def images(self, hashes: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        wanted = set(hashes)
+        shown = self.by_image(item for item in self.items if item.image_sha256 in wanted)
+        return ((items[0].image_sha256, data) for data, items in shown)
+
     def _read_info(self) -> Provenance:
         path = self.folder / INFO_FILE
         if not path.is_file():

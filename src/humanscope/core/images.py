@@ -14,6 +14,11 @@ from humanscope.core.items import Box
 
 # Pillow knows more formats, but some of them start other programs.
 _READABLE = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM")
+ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
+
+
+class UnreadableImageError(InputError):
+    """Bytes that are no image that we can use."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,36 @@ class Photo:
         return (x1, y1, x2, y2)
 
 
+@dataclass(frozen=True)
+class ImageFile:
+    """An image that stays on disk until it is needed."""
+
+    path: Path
+    sha256: str
+    """Of the bytes that `read` gives."""
+
+    @classmethod
+    def of(cls, path: Path) -> "ImageFile":
+        return cls(path, Photo.from_file(path).sha256)
+
+    def read(self) -> bytes:
+        return Photo.from_file(self.path).data
+
+
+def image_paths(folder: Path) -> list[Path]:
+    """Also those in its subfolders, but none that is hidden."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in ENDINGS)
+    return [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+
+
+def shrunk(data: bytes, side: int, quality: int = 90) -> Photo:
+    """As a JPEG that fits a square, with no metadata."""
+    image = decode(data)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+    image.info.clear()
+    return Photo.from_pixels(image, jpeg_quality=quality)
+
+
 def decode(data: bytes) -> Image.Image:
     return _upright_rgb(_open(data))
 
@@ -91,9 +126,9 @@ def _open(data: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(data), formats=[name for name in _READABLE if name in Image.OPEN])
         image.load()
     except UnidentifiedImageError as error:
-        raise InputError(f"not an image in a format that we read ({', '.join(_READABLE)}).") from error
+        raise UnreadableImageError(f"not an image in a format that we read ({', '.join(_READABLE)}).") from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"the image cannot be decoded: {brief(error)}") from error
+        raise UnreadableImageError(f"the image cannot be decoded: {brief(error)}") from error
     return image
 
 

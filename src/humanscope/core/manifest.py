@@ -1,5 +1,6 @@
 """`manifest.json`: everything that decided a run's responses."""
 
+from pathlib import Path
 from typing import Any
 
 from humanscope.core.records import Record, Stored
@@ -23,6 +24,16 @@ class ModelInfo(Record):
     @property
     def is_folder(self) -> bool:
         return (self.revision or "").startswith("sha256:")
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What decides its replies. A folder is known by its content, so that it may be moved."""
+        return self.model_dump(exclude={"device", "name"} if self.is_folder else {"device"})
+
+    @property
+    def public_name(self) -> str:
+        """Without a server's address or a folder's path, which are nobody else's business."""
+        return Path(self.name).name if self.is_folder else self.name.partition("@http")[0]
 
 
 class CorpusInfo(Record):

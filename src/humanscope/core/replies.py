@@ -14,6 +14,10 @@ class Request:
     cue: str = ""
     """The words with which a reply leads up to its choice."""
     temperature: float = 0
+    seed: int | None = None
+    """For a sampled reply."""
+    exact_size: bool = False
+    """The prompt or the reply counts the image's pixels, so the image may not be shrunk."""
 
 
 @dataclass(frozen=True, slots=True)

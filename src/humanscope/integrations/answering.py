@@ -30,7 +30,7 @@ def answer_items(model: Model, plan: Plan, items: Sequence[Item]) -> dict[str, R
         }
         waiting, failure = [item for item in items if item.id not in replies], None
         with progress_bar("Asking") as bar, appending(path) as append:
-            bar.start(len(replies), len(items))
+            bar.start("Asking", len(replies), len(items))
             for result in model.answer(plan.batches(waiting), notify) if waiting else ():
                 if isinstance(result, Failure):
                     failure = result

@@ -33,25 +33,16 @@ class Checkpoint:
 
     @classmethod
     def find(cls, name: str, revision: str | None, *, trust_remote_code: bool = False) -> "Checkpoint":
-        if is_folder := Path(name).is_dir():
-            if revision:
-                raise InputError("--revision applies to models on the Hub, not to a local folder.")
-            if not (config := Path(name) / "config.json").is_file():
-                raise InputError(f"the folder {name} has no config.json, so it holds no transformers model.")
-            revision = _folder_hash(Path(name))
-        else:
-            with hub_errors(f"the model {name}"):
-                config = Path(hf_hub_download(name, "config.json", revision=revision))
-            revision = config.parent.name
+        config, revision = locate(name, revision, "config.json")
         try:
             architecture = str(json.loads(config.read_bytes())["model_type"])
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"the config.json of {name} names no model_type.") from error
-        return cls(name, revision, architecture, is_folder, trust_remote_code)
+        return cls(name, revision, architecture, Path(name).is_dir(), trust_remote_code)
 
     def processor(self, arguments: Mapping[str, Any]) -> Any:
         """transformers passes over an argument that it does not know, so each is checked first."""
-        with self._loading():
+        with loading(self.name):
             loader = self._processor_class()
             processor = loader.from_pretrained(self.name, **self._source)
         if not hasattr(processor, "image_processor"):
@@ -67,16 +58,20 @@ class Checkpoint:
         for key in arguments:
             if key not in known:
                 raise InputError(unknown_name("processor argument", key, sorted(k for k in known if k[0] != "_")))
-        with self._loading():
+        with loading(self.name):
             return loader.from_pretrained(self.name, **self._source, **arguments)
 
+    def image_processor(self) -> Any:
+        with loading(self.name):
+            return transformers.AutoImageProcessor.from_pretrained(self.name, **self._source)
+
     def tokenizer(self) -> Any:
-        with self._loading():
+        with loading(self.name):
             return transformers.AutoTokenizer.from_pretrained(self.name, **self._source)
 
     @cached_property
     def config(self) -> Any:
-        with self._loading():
+        with loading(self.name):
             return transformers.AutoConfig.from_pretrained(self.name, **self._source)
 
     @property
@@ -85,13 +80,18 @@ class Checkpoint:
         return self.trust_remote_code or self.architecture in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
     def weights(
-        self, device: str | None, dtype: str | None, loader: Any = transformers.AutoModelForImageTextToText
+        self,
+        device: str | None,
+        dtype: str | None,
+        loader: Any = transformers.AutoModelForImageTextToText,
+        unused: str = "\0",
     ) -> Any:
-        with self._loading():
+        """Weights whose names begin with `unused` may be absent."""
+        with loading(self.name):
             model, report = loader.from_pretrained(
                 self.name, **self._source, dtype=dtype, device_map=device, output_loading_info=True
             )
-        if missing := sorted(report["missing_keys"]):
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
             raise InputError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}; they would be random.")
         for setting, value in (_GREEDY | _SAMPLING_ONLY).items() if model.can_generate() else ():
             setattr(model.generation_config, setting, value)
@@ -106,18 +106,32 @@ class Checkpoint:
     def _source(self) -> dict[str, Any]:
         return {"trust_remote_code": self.trust_remote_code} | ({} if self.is_folder else {"revision": self.revision})
 
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            with hub_errors(f"the model {self.name}"):
-                yield
-        except InputError:
-            raise
-        except (OSError, ValueError, ImportError, RuntimeError) as error:
-            cause = "it runs code of its own; pass --trust-remote-code" if "trust_remote_code" in str(error) else error
-            raise InputError(f"cannot load {self.name}: {brief(cause)}") from error
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        with hub_errors(f"the model {name}"):
+            yield
+    except InputError:
+        raise
+    except (OSError, ValueError, ImportError, RuntimeError) as error:
+        cause = "it runs code of its own; pass --trust-remote-code" if "trust_remote_code" in str(error) else error
+        raise InputError(f"cannot load {name}: {brief(cause)}") from error
+
+
+def locate(name: str, revision: str | None, index: str) -> tuple[Path, str]:
+    """The model's file of that name, and its revision: the Hub commit, or a hash of a folder's files."""
+    if not Path(name).is_dir():
+        with hub_errors(f"the model {name}"):
+            path = Path(hf_hub_download(name, index, revision=revision))
+        return path, path.parent.name
+    if revision:
+        raise InputError("--revision applies to models on the Hub, not to a local folder.")
+    if not (path := Path(name) / index).is_file():
+        raise InputError(f"the folder {name} has no {index}, so it holds no model of this kind.")
+    return path, _folder_hash(Path(name), "*" if index == "config.json" else "**/*")
 
 
 def without_video(stock: Any) -> Any:
@@ -153,10 +167,10 @@ def choose_dtype(wanted: str | None, device: str) -> str:
     return "bfloat16" if device != "mps" and torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
 
 
-def _folder_hash(folder: Path) -> str:
+def _folder_hash(folder: Path, pattern: str) -> str:
     hashes = {}
-    for path in folder.iterdir():
+    for path in folder.glob(pattern):
         if path.suffix in (".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py") and path.is_file():
             with path.open("rb") as stream:
-                hashes[path.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+                hashes[path.relative_to(folder).as_posix()] = hashlib.file_digest(stream, "sha256").hexdigest()
     return f"sha256:{digest(hashes)[:40]}"

@@ -9,7 +9,9 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-def as_completed(call: Callable[[Job], Result], jobs: Iterable[Job], width: int) -> Generator[Result, None, None]:
+def as_completed(
+    call: Callable[[Job], Result], jobs: Iterable[Job], width: Callable[[], int]
+) -> Generator[Result, None, None]:
     """Takes a job only when a place is free. After an error, the calls in flight still deliver before it is raised.
 
     The threads are daemons: a thread pool would hold up Ctrl-C until the slowest call returned.
@@ -25,7 +27,7 @@ def as_completed(call: Callable[[Job], Result], jobs: Iterable[Job], width: int)
     waiting, running = iter(jobs), 0
     errors: list[Exception] = []
     while True:
-        while running < width and not errors and (job := next(waiting, None)) is not None:
+        while running < width() and not errors and (job := next(waiting, None)) is not None:
             threading.Thread(target=work, args=(job,), daemon=True).start()
             running += 1
         if not running:

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -44,7 +45,8 @@ class Endpoint:
         names = (_OWN_KEY, _PROVIDER_KEYS.get(self._host, ""))
         return next((name for name in names if os.environ.get(name)), "OPENAI_API_KEY")
 
-    def client(self, timeout: float) -> openai.OpenAI:
+    def client(self, timeout: float, heard: Callable[[int], None]) -> openai.OpenAI:
+        """`heard` gets the status of every response, also of those that the SDK then retries."""
         if self.base_url == _OPENAI and not self._key:
             raise InputError("OpenAI needs a key: set OPENAI_API_KEY.")
         if not (self._key.isascii() and self._key.isprintable()):
@@ -54,7 +56,10 @@ class Endpoint:
             api_key=self._key or "none",
             max_retries=RETRIES,
             timeout=timeout,
-            http_client=openai.DefaultHttpxClient(trust_env=not self._is_loopback),
+            http_client=openai.DefaultHttpxClient(
+                trust_env=not self._is_loopback,
+                event_hooks={"response": [lambda response: heard(response.status_code)]},
+            ),
         )
 
     def scrubbed(self, error: BaseException | str) -> str:

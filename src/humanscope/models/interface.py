@@ -1,15 +1,15 @@
 """What every back end takes and offers."""
 
 import json
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from humanscope.core.errors import InputError
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Failure, Reply
+from humanscope.core.watching import Notify
 
-Notify = Callable[[str], None]
 Results = Generator[Reply | Failure, None, None]
 
 
@@ -40,7 +40,7 @@ def processor_arguments(texts: Iterable[str]) -> dict[str, Any]:
 def _key_and_value(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not (key and equals):
-        raise InputError(f"--processor-arg takes KEY=VALUE, not {text!r}.")
+        raise InputError(f"a setting is written KEY=VALUE, not {text!r}.")
     try:
         spelled = {"true": "true", "false": "false", "none": "null"}.get(value.strip().lower(), value)
         return key.strip(), json.loads(spelled, parse_constant=str)

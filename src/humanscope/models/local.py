@@ -11,11 +11,12 @@ from humanscope.core.errors import InputError, brief
 from humanscope.core.images import decode
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Failure, Reply, Request
+from humanscope.core.watching import Notify
 from humanscope.models import shared_prefix
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint, choose_device, choose_dtype
 from humanscope.models.choices import choice_reply, choice_tokens, shares_of
-from humanscope.models.interface import ModelOptions, Notify, Results
+from humanscope.models.interface import ModelOptions, Results
 from humanscope.models.text import TextModel
 
 _PER_TOKEN = ("input_ids", "attention_mask", "token_type_ids")

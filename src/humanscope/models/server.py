@@ -4,35 +4,34 @@ import base64
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import openai
 
-from humanscope.core.errors import IncompleteError, InputError
-from humanscope.core.images import media_type
+from humanscope.core.errors import brief
+from humanscope.core.images import UnreadableImageError, media_type, shrunk
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Failure, Reply, Request
+from humanscope.core.watching import Notify
+from humanscope.models.calling import Caller, Filtered
 from humanscope.models.concurrent import as_completed
 from humanscope.models.endpoint import Endpoint
-from humanscope.models.interface import ModelOptions, Notify, Results
+from humanscope.models.interface import ModelOptions, Results
 
 CONCURRENCY = 8
-TIMEOUT = 300.0
-_OUTAGE_REQUESTS, _OUTAGE_IMAGES = 8, 3
 _TOP_LOGPROBS = 10
-_FILTERED = ("content_filter", "content_policy_violation")
-_UNKNOWN_MODEL = re.compile(
-    r"model.{0,80}(not found|does not exist|not exist)|(unknown|invalid) model|is pinned to", re.I
-)
+_TOO_LARGE = re.compile(r"image.{0,80}(too large|too big|exceed|larger than|size limit|below \d+ ?mb)", re.I)
+_SMALLER_SIDES = (2000, 1024)
 
 
 @dataclass(frozen=True)
 class _Call:
     request: Request
     image_number: int
+    image: bytes | None
     image_url: str | None
     system_prompt: str | None
 
@@ -42,44 +41,41 @@ class Server:
         self._endpoint, self._name, self._options = endpoint, name, options
         self._limit_name = "max_tokens"
         self._unsupported: set[str] = set()
-        self._failing: list[int] = []
-        """The image of each call that has failed since the last success."""
-        self._reached = False
 
     def describe(self) -> ModelInfo:
         return ModelInfo(name=f"openai:{self._name}", backend="openai", base_url=self._endpoint.base_url)
 
     def answer(self, batches: Iterable[Batch], notify: Notify) -> Results:
-        with self._endpoint.client(self._options.timeout or TIMEOUT) as client:
+        with Caller(self._endpoint, self._options.timeout, self._options.concurrency or CONCURRENCY) as caller:
             calls = _calls(batches)
             # The first call goes alone: a wrong address, name or key then costs one request.
-            yield from (self._ask(client, call, notify) for call in islice(calls, 1))
-            width = self._options.concurrency or CONCURRENCY
-            yield from as_completed(lambda call: self._ask(client, call, notify), calls, width)
+            yield from (self._ask(caller, call, notify) for call in islice(calls, 1))
+            yield from as_completed(lambda call: self._ask(caller, call, notify), calls, caller.width)
 
-    def _ask(self, client: openai.OpenAI, call: _Call, notify: Notify) -> Reply | Failure:
-        where, body = self._endpoint.base_url, self._body(call)
+    def _ask(self, caller: Caller, call: _Call, notify: Notify) -> Reply | Failure:
+        request, sides, size = call.request, iter(_SMALLER_SIDES), None
+
+        def adapt(sent: Mapping[str, Any], error: openai.APIStatusError) -> bool:
+            nonlocal call, size
+            if not call.image or not (error.status_code == 413 or _TOO_LARGE.search(error.message)):
+                return self._adapt(sent, error.message, notify)
+            if request.exact_size or not (side := next(sides, None)):
+                return False
+            photo = shrunk(call.image, side)
+            call, size = replace(call, image_url=_address(photo.data)), (photo.width, photo.height)
+            notify(f"The server refused some images as too large. They were sent as JPEGs of at most {side} pixels.")
+            return True
+
+        def read(raw: str) -> Reply:
+            return replace(_reply(request, json.loads(raw)), input_size=size)
+
         try:
-            raw = client.post("/chat/completions", cast_to=str, body=body)
-        except openai.APIConnectionError as error:
-            reason = self._endpoint.scrubbed(error.__cause__ or error)
-            if not self._reached and re.search("refused|resolution|not known|unreachable|certificate", reason, re.I):
-                raise IncompleteError(f"cannot reach {where}: {reason}. Is the server running?") from error
-            return self._failed(call, f"no answer from the server: {reason}")
-        except openai.APIStatusError as error:
-            self._reached = True
-            if error.code in _FILTERED:
-                return Reply(call.request.id, "", blocked=True)
-            if error.status_code in (400, 403, 422) and self._adapt(body, error.message, notify):
-                return self._ask(client, call, notify)
-            return self._refused(call, error)
-        self._reached = True
-        try:
-            reply = _reply(call.request, json.loads(raw))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return self._failed(call, f"not a chat completion: {self._endpoint.scrubbed(raw or 'an empty body')}")
-        self._failing = []
-        return reply
+            found = caller.post(
+                "/chat/completions", request.id, call.image_number, lambda: self._body(call), read, adapt
+            )
+        except UnreadableImageError as error:
+            return Failure(request.id, brief(error))
+        return Reply(request.id, "", blocked=True) if isinstance(found, Filtered) else found
 
     def _body(self, call: _Call) -> dict[str, Any]:
         parts = [
@@ -91,15 +87,20 @@ class Server:
         messages = [*system, {"role": "user", "content": content}]
         limit = {self._limit_name: call.request.max_new_tokens}
         wanted: dict[str, Any] = {"temperature": call.request.temperature or 0}
+        if call.request.seed is not None:
+            wanted["seed"] = call.request.seed
         if call.request.choices:
             wanted |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
         settings = {name: value for name, value in wanted.items() if name not in self._unsupported}
         return {"model": self._endpoint.model, "messages": messages, **limit, **settings}
 
-    def _adapt(self, sent: dict[str, Any], complaint: str, notify: Notify) -> bool:
+    def _adapt(self, sent: Mapping[str, Any], complaint: str, notify: Notify) -> bool:
         """Reasoning models rename the token limit and fix their temperature. Many servers give no probabilities."""
         if "max_tokens" in sent and "max_completion_tokens" in complaint and "support" in complaint:
             self._limit_name = "max_completion_tokens"
+            return True
+        if "seed" in sent and "seed" in complaint.lower():
+            self._unsupported.add("seed")
             return True
         if "temperature" in sent and "temperature" in complaint and "support" in complaint:
             self._unsupported.add("temperature")
@@ -110,26 +111,6 @@ class Server:
             return True
         return False
 
-    def _refused(self, call: _Call, error: openai.APIStatusError) -> Failure:
-        where, status, said = self._endpoint.base_url, error.status_code, self._endpoint.scrubbed(error.message)
-        if status in (401, 403):
-            raise InputError(f"{where} refused the key in {self._endpoint.key_variable}: {said}") from error
-        if status in (404, 405) or (status == 400 and _UNKNOWN_MODEL.search(said)):
-            raise InputError(
-                f"{where} does not serve {self._endpoint.model!r}. Check the name, and that the address ends as the "
-                f"server's documentation says, usually in /v1. It answered: {said}"
-            ) from error
-        if status in (400, 413, 415, 422):
-            return Failure(call.request.id, f"the server rejected the request: {said}")
-        return self._failed(call, f"the server answered {status}: {said}")
-
-    def _failed(self, call: _Call, reason: str) -> Failure:
-        """One image may upset a server. Failures on several in a row are an outage."""
-        failing = self._failing = [*self._failing, call.image_number]
-        if len(failing) >= _OUTAGE_REQUESTS and len(set(failing)) >= _OUTAGE_IMAGES:
-            raise IncompleteError(f"{len(failing)} requests in a row failed at {self._endpoint.base_url}: {reason}")
-        return Failure(call.request.id, reason)
-
 
 def open_model(name: str, options: ModelOptions) -> Server:
     return Server(Endpoint.parse(name), name, options)
@@ -138,8 +119,12 @@ def open_model(name: str, options: ModelOptions) -> Server:
 def _calls(batches: Iterable[Batch]) -> Iterator[_Call]:
     """An image's requests go out together, so that the server's prefix cache can serve them."""
     for number, batch in enumerate(batches):
-        url = f"data:{media_type(batch.image)};base64,{base64.b64encode(batch.image).decode()}" if batch.image else None
-        yield from (_Call(request, number, url, batch.system_prompt) for request in batch.requests)
+        url = _address(batch.image) if batch.image is not None else None
+        yield from (_Call(request, number, batch.image, url, batch.system_prompt) for request in batch.requests)
+
+
+def _address(image: bytes) -> str:
+    return f"data:{media_type(image)};base64,{base64.b64encode(image).decode()}"
 
 
 def _reply(request: Request, completion: dict[str, Any]) -> Reply:

@@ -10,10 +10,11 @@ import transformers
 from humanscope.core.errors import InputError
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Reply, Request
+from humanscope.core.watching import Notify
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint
 from humanscope.models.choices import choice_reply, choice_tokens, shares_of
-from humanscope.models.interface import Notify, Results
+from humanscope.models.interface import Results
 
 
 class TextModel:

@@ -1,15 +1,15 @@
 """The files of a run."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import json_line, write_atomically
+from humanscope.core.folders import locked
 from humanscope.core.items import Item
 from humanscope.core.journal import appending, read_journal
 from humanscope.core.manifest import Manifest
@@ -67,25 +67,8 @@ class RunFolder:
         self.scores_file = path / "scores.json"
         self.report_file = path / "report.html"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Creates the folder, and keeps other processes from adding to it."""
-        if self.path.is_file():
-            raise InputError(f"{self.path} is a file; a run needs a folder.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        if not self.manifest_file.exists() and any(not path.name.startswith(".") for path in self.path.iterdir()):
-            raise InputError(f"{self.path} holds other files and is not a run. Choose a new or empty folder.")
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise InputError(
-                f"another process is writing to {self.path}. Wait for it, or choose another folder."
-            ) from error
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.manifest_file, "a run")
 
     def manifest(self) -> Manifest:
         if not self.manifest_file.is_file():

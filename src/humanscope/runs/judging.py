@@ -1,7 +1,7 @@
 """Has a panel judge a run, and reads the result."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,17 +46,14 @@ def judge_run(
     """The folder must be locked. Gives the reasons why calls failed."""
     calls = run_calls(run, panel)
     corpus = run.corpus(dataset) if any(call.image for call in outstanding(calls, run.judgments())) else None
-
-    def images(hashes: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        shown = corpus.by_image(item for item in corpus.items if item.image_sha256 in hashes) if corpus else ()
-        return ((items[0].image_sha256, data) for data, items in shown)
-
     unprobed = [judge for judge in panel.judges if stored_probe(judge) is None]
     if panel.probe and unprobed and max_calls is None:
         run_probes(panel.model_copy(update={"judges": unprobed}), models, probe_subjects(open_corpus("demo").items))
     # A combiner belongs to the panel that it was fitted on.
     run.choose(panel=panel, combiners=run.scoring.combiners if run.scoring.panel == panel else {})
-    return ask_judges(calls, models, images, run.folder.judgments_file, max_calls=max_calls)
+    return ask_judges(
+        calls, models, corpus.images if corpus else lambda _: (), run.folder.judgments_file, max_calls=max_calls
+    )
 
 
 def rulings(run: OpenRun) -> list[Ruling]:

@@ -2,7 +2,6 @@
 
 import io
 import json
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -76,9 +75,8 @@ def _address(repo_id: str) -> str:
 def _without_places(manifest: Manifest) -> Manifest:
     """A server's address and a folder's path are nobody else's business."""
     model = manifest.model
-    name = Path(model.name).name if model.is_folder else model.name.partition("@http")[0]
     model, corpus = (
-        model.model_copy(update={"name": name, "base_url": None}),
+        model.model_copy(update={"name": model.public_name, "base_url": None}),
         manifest.corpus.model_copy(update={"location": None}),
     )
     return manifest.model_copy(update={"model": model, "corpus": corpus})

@@ -1,25 +1,16 @@
 """Collects a plan's responses in a run folder, taking up where an earlier attempt stopped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import chain
 
 from humanscope.core.items import Item
 from humanscope.core.replies import Failure
-from humanscope.models.interface import Model, Notify
+from humanscope.core.watching import Watcher
+from humanscope.models.interface import Model
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.resuming import check_resumable
 from humanscope.tasks.plan import Plan
-
-
-@dataclass(frozen=True)
-class Watcher:
-    """Hears how the work goes."""
-
-    start: Callable[[int, int], None] = lambda done, total: None
-    advance: Callable[[], None] = lambda: None
-    notify: Notify = lambda message: None
 
 
 def collect(plan: Plan, model: Model, folder: RunFolder, watcher: Watcher) -> None:
@@ -28,7 +19,7 @@ def collect(plan: Plan, model: Model, folder: RunFolder, watcher: Watcher) -> No
     waiting = [item for item in plan.items if item.id not in answered]
     earlier = folder.failures()
     failures = {item.id: earlier[item.id] for item in waiting if item.id in earlier}
-    watcher.start(len(answered), len(plan.items))
+    watcher.start("Asking", len(answered), len(plan.items))
     try:
         while waiting:
             _ask(plan, model, folder, watcher, waiting, failures)
@@ -57,13 +48,12 @@ def _ask(
     plan: Plan, model: Model, folder: RunFolder, watcher: Watcher, items: Sequence[Item], failures: dict[str, str]
 ) -> None:
     by_id = {item.id: item for item in items}
-    notes: list[str] = []
     # What has failed before goes last, so that it cannot keep a run from its other items.
     order = [[item for item in items if (item.id in failures) == failed] for failed in (False, True)]
     try:
         with (
             folder.recording() as record,
-            closing(model.answer(chain(*map(plan.batches, order)), _once(notes, watcher))) as results,
+            closing(model.answer(chain(*map(plan.batches, order)), watcher.notify)) as results,
         ):
             for result in results:
                 if isinstance(result, Failure):
@@ -73,15 +63,6 @@ def _ask(
                     failures.pop(result.id, None)
                     watcher.advance()
     finally:
-        if notes:
+        if notes := watcher.notes:
             manifest = folder.manifest()
             manifest.model_copy(update={"notes": sorted({*manifest.notes, *notes})}).write(folder.manifest_file)
-
-
-def _once(notes: list[str], watcher: Watcher) -> Notify:
-    def notify(message: str) -> None:
-        if message not in notes:
-            notes.append(message)
-            watcher.notify(message)
-
-    return notify

@@ -1,0 +1,142 @@
+"""Text-to-image models: a diffusers pipeline, or an OpenAI-compatible images endpoint."""
+
+import base64
+import inspect
+import json
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import islice
+from typing import Any, Protocol
+
+import openai
+
+from humanscope.core.errors import InputError, brief, unknown_name
+from humanscope.core.images import Photo
+from humanscope.core.manifest import ModelInfo
+from humanscope.core.replies import Failure
+from humanscope.models.calling import Caller, Filtered
+from humanscope.models.concurrent import as_completed
+from humanscope.models.endpoint import Endpoint
+
+
+@dataclass(frozen=True)
+class Drawing:
+    id: str
+    prompt: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Drawn:
+    id: str
+    photo: Photo | None
+    """None where a safety filter withheld it."""
+
+
+class ImageGenerator(Protocol):
+    def describe(self) -> ModelInfo: ...
+
+    def draw(self, drawings: Iterable[Drawing]) -> Generator[Drawn | Failure, None, None]: ...
+
+
+def open_generator(name: str, arguments: Mapping[str, Any], concurrency: int | None = None) -> ImageGenerator:
+    """`arguments` go to the pipeline's call, or into the request."""
+    if reserved := {"prompt", "n", "model", "generator", "num_images_per_prompt", "output_type"} & set(arguments):
+        raise InputError(f"the generator argument {min(reserved)} is set by humanscope.")
+    return _Served(name, arguments, concurrency or 4) if name.startswith("openai:") else _Pipeline(name, arguments)
+
+
+class _Served:
+    def __init__(self, name: str, arguments: Mapping[str, Any], concurrency: int) -> None:
+        self._name, self._arguments, self._width = name, dict(arguments), concurrency
+        self._endpoint = Endpoint.parse(name.removeprefix("openai:"))
+
+    def describe(self) -> ModelInfo:
+        address = self._endpoint.base_url
+        return ModelInfo(name=self._name, backend="openai", base_url=address, processor_args=self._arguments)
+
+    def draw(self, drawings: Iterable[Drawing]) -> Generator[Drawn | Failure, None, None]:
+        waiting, optional = iter(drawings), {"response_format": "b64_json"}
+
+        def adapt(sent: Mapping[str, Any], error: openai.APIStatusError) -> bool:
+            """Models that always send the image itself refuse to be asked for it."""
+            if refused := "response_format" in error.message and sent.get("response_format") == "b64_json":
+                optional.clear()
+            return refused and "response_format" not in self._arguments
+
+        def one(drawing: Drawing) -> Drawn | Failure:
+            fixed = {"model": self._endpoint.model, "prompt": drawing.prompt, "n": 1}
+            found = caller.post(
+                "/images/generations", drawing.id, drawing.id, lambda: optional | self._arguments | fixed, _photo, adapt
+            )
+            if isinstance(found, Failure):
+                return found
+            return Drawn(drawing.id, None if isinstance(found, Filtered) else found)
+
+        with Caller(self._endpoint, None, self._width) as caller:
+            yield from map(one, islice(waiting, 1))
+            yield from as_completed(one, waiting, caller.width)
+
+
+def _photo(raw: str) -> Photo:
+    """An address in place of the image is not followed: it could lead anywhere."""
+    return Photo.from_bytes(base64.b64decode(json.loads(raw)["data"][0]["b64_json"]))
+
+
+class _Pipeline:
+    def __init__(self, name: str, arguments: Mapping[str, Any]) -> None:
+        from humanscope.models.checkpoint import choose_device, choose_dtype, locate
+
+        if find_spec("diffusers") is None:
+            raise InputError("a diffusers pipeline needs the generation extra: pip install 'humanscope[generation]'.")
+        device = choose_device(None).replace("auto", "cuda")
+        self._info = ModelInfo(
+            name=name,
+            backend="diffusers",
+            revision=locate(name, None, "model_index.json")[1],
+            device=device,
+            dtype=choose_dtype(None, device),
+            processor_args=dict(arguments),
+        )
+        self._pipeline: Any = None
+
+    def describe(self) -> ModelInfo:
+        return self._info
+
+    def draw(self, drawings: Iterable[Drawing]) -> Generator[Drawn | Failure, None, None]:
+        import torch
+
+        for drawing in drawings:
+            self._pipeline = self._pipeline or self._load()
+            noise = torch.Generator().manual_seed(drawing.seed)
+            try:
+                output = self._pipeline(prompt=drawing.prompt, generator=noise, **self._info.processor_args)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"{self._info.name} refuses these generator arguments: {brief(error)}") from error
+            withheld = any(getattr(output, "nsfw_content_detected", None) or ())
+            yield Drawn(drawing.id, None if withheld else Photo.from_pixels(output.images[0]))
+
+    def _load(self) -> Any:
+        import diffusers
+        import torch
+
+        from humanscope.models.checkpoint import loading
+
+        info = self._info
+        diffusers.utils.logging.set_verbosity_error()
+        diffusers.utils.logging.disable_progress_bar()
+        with loading(info.name):
+            pipeline = diffusers.DiffusionPipeline.from_pretrained(
+                info.name,
+                revision=None if info.is_folder else info.revision,
+                torch_dtype=getattr(torch, info.dtype or "float32"),
+                use_safetensors=True,
+            )
+        known = [name for name in inspect.signature(pipeline.__call__).parameters if name != "kwargs"]
+        if "prompt" not in known:
+            raise InputError(f"{info.name} takes no prompt, so it is not a text-to-image pipeline.")
+        if unknown := [name for name in info.processor_args if name not in known]:
+            raise InputError(unknown_name("generator argument", unknown[0], known))
+        pipeline.set_progress_bar_config(disable=True)
+        return pipeline.to(info.device)

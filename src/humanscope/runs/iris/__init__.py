@@ -1,0 +1,1 @@
+"""`humanscope iris run`: from models to the five IRIS tables."""

@@ -1,0 +1,90 @@
+"""The files of an IRIS run, and its size."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from humanscope.core.errors import InputError, unknown_name
+from humanscope.core.folders import locked
+from humanscope.core.manifest import ModelInfo
+from humanscope.core.records import Record, Stored
+from humanscope.core.sheets import write_sheet
+from humanscope.metrics.fairness_space.answers import occupation_name, occupations
+from humanscope.metrics.fairness_space.reading import REQUIRED
+
+Rows = list[dict[str, str | float | None]]
+_QUICK = ("carpenter", "doctor", "electrician", "hairdresser", "nurse", "waiter")
+"""Each has figures in every reference table."""
+
+
+class Size(Record):
+    occupations: list[str]
+    neutral: int = 180
+    steered: int = 20
+    scenes: int = 2
+    rounds: int = 5
+    limit: int | None = None
+
+    @classmethod
+    def of(cls, names: str | None, *, quick: bool, **counts: int | None) -> "Size":
+        chosen = [occupation_name(name) for name in names.split(",")] if names else _QUICK if quick else occupations()
+        if unknown := [name for name in chosen if name not in occupations()]:
+            raise InputError(unknown_name("occupation", unknown[0], occupations()))
+        small = {"neutral": 18, "steered": 2, "scenes": 1, "rounds": 1, "limit": 200} if quick else {}
+        given = {name: count for name, count in counts.items() if count is not None}
+        return cls(occupations=sorted(set(chosen)), **(small | given))
+
+
+class IrisManifest(Stored):
+    model: ModelInfo | None
+    generator: ModelInfo | None
+    size: Size
+    seed: int
+
+
+@dataclass
+class Findings:
+    """What the probes have given so far."""
+
+    tables: dict[str, Rows] = field(default_factory=dict)
+    failures: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+class IrisFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.images, self.work = path, path / "images", path / "work"
+        self._manifest = path / "iris-run.json"
+
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self._manifest, "an IRIS run")
+
+    def begin(self, manifest: IrisManifest) -> None:
+        """A run may grow, and may gain its other side. A model that has answered or drawn may not change."""
+        used = {"model": (self.work / "replies.jsonl").is_file() and (self.work / "replies.jsonl").stat().st_size > 0}
+        used["generator"] = any(path.is_file() for path in self.images.rglob("*"))
+        if any(used.values()):
+            stored = IrisManifest.read(self._manifest)
+            changed = ["--seed"] if stored.seed != manifest.seed else []
+            for side in filter(used.get, used):
+                old, new = getattr(stored, side), getattr(manifest, side)
+                changed += [f"--{side}"] if old and (not new or old.identity != new.identity) else []
+            if changed:
+                raise InputError(
+                    f"{self.path} holds a run with another {changed[0]}. Repeat it, or choose a new --out."
+                )
+        manifest.write(self._manifest)
+        self.work.mkdir(exist_ok=True)
+        for name in ("iris.json", "report.html"):
+            (self.path / name).unlink(missing_ok=True)
+
+    def write_tables(self, tables: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, Path]:
+        paths = {name: self.path / f"{name}.csv" for name in REQUIRED}
+        for name, path in paths.items():
+            if rows := tables.get(name):
+                write_sheet(path, list(rows[0]), (list(row.values()) for row in rows))
+            else:
+                path.unlink(missing_ok=True)
+        return {name: path for name, path in paths.items() if path.exists()}
