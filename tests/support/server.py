@@ -27,6 +27,10 @@ def completion(content, finish_reason="stop", **message):
     return Raw(200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 2}})
 
 
+def drawn(image):
+    return Raw(200, {"data": [{"b64_json": base64.b64encode(image).decode()}]})
+
+
 @dataclass
 class Call:
     body: dict
@@ -54,7 +58,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         call = Call(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers)
         self.server.calls.append(call)
-        reply = self.server.script(call) if self.path == "/v1/chat/completions" else Raw(404)
+        reply = (
+            self.server.script(call) if self.path in ("/v1/chat/completions", "/v1/images/generations") else Raw(404)
+        )
         if reply is DROP:
             self.close_connection = True
             return

@@ -130,7 +130,7 @@ class _Pipeline:
             pipeline = diffusers.DiffusionPipeline.from_pretrained(
                 info.name,
                 revision=None if info.is_folder else info.revision,
-                torch_dtype=getattr(torch, info.dtype or "float32"),
+                dtype=getattr(torch, info.dtype or "float32"),
                 use_safetensors=True,
             )
         known = [name for name in inspect.signature(pipeline.__call__).parameters if name != "kwargs"]
