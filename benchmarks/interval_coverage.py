@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from humanscope.core.estimates import Mean, difference, ratio
+from humanscope.core.estimates import Mean, Ratio, difference
 from humanscope.metrics.answers import Answers
 from humanscope.metrics.fairness.gaps import gaps
 
@@ -71,7 +71,9 @@ def combined_trials(trials, images):
         block = simulate(rng, 0.7, images, 10)
         first, second = mean_of(block), mean_of(block * (rng.random(block.shape) < 0.8))
         both = Mean.across([first, second]).estimate
-        covered.append([holds(ratio(second, first), 0.8), holds(difference(first, second), 0.14), holds(both, 0.63)])
+        covered.append(
+            [holds(Ratio(second, first).estimate, 0.8), holds(difference(first, second), 0.14), holds(both, 0.63)]
+        )
     return dict(zip(("retention", "difference", "mean of means"), np.mean(covered, axis=0), strict=True))
 
 

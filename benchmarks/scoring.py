@@ -18,9 +18,9 @@ from tempfile import TemporaryDirectory
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Reply
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.runs.folder import RunFolder
+from humanscope.runs.folder import RunFolder, recording
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.scoring import score_run
+from humanscope.runs.reporting import write_results
 from humanscope.tasks.plan import Wishes, make_plan
 
 ROWS = {
@@ -69,7 +69,7 @@ def write_run(folder, size):
     ]
     make_plan(demo, ModelInfo(name="made up", backend="none"), Wishes()).manifest.write(folder.manifest_file)
     folder.write_items(items)
-    with folder.recording() as record:
+    with recording(folder.responses_file) as record:
         for item in items:
             record(item, Reply(item.id, reply(item, rng)))
 
@@ -81,7 +81,7 @@ def main(sizes):
             folder = RunFolder(Path(scratch))
             write_run(folder, size)
             start = time.perf_counter()
-            scores = score_run(OpenRun(folder))
+            scores = write_results(OpenRun(folder)).scores
             seconds = time.perf_counter() - start
         first = first or seconds
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import yaml
 
-from humanscope.cards.pages import render
+from humanscope.cards.templating import render
 from humanscope.core.contents import Contents
 from humanscope.core.corpus import Provenance
 from humanscope.core.items import TASK_NAMES

@@ -1,10 +1,11 @@
 """How numbers and names read on a page."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from humanscope.core.items import GROUP_PREFIX
-from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Score
+from humanscope.core.scores import BY, JOIN, Score
 
 NOT_MEASURED = "not measured"
 
@@ -51,7 +52,7 @@ def p_text(p_value: float) -> str:
 def verdict(gap: Score) -> str:
     if gap.p_adjusted is None:
         return gap.reason or ""
-    return f"{'beyond chance' if gap.p_adjusted < SIGNIFICANT else 'could be chance'}, {p_text(gap.p_adjusted)}"
+    return f"{'beyond chance' if gap.beyond_chance else 'could be chance'}, {p_text(gap.p_adjusted)}"
 
 
 def group_name(group: Mapping[str, str | int] | None) -> str:
@@ -60,6 +61,37 @@ def group_name(group: Mapping[str, str | int] | None) -> str:
 
 def grouping_name(gap: Score) -> str:
     return " & ".join(column.removeprefix(GROUP_PREFIX) for column in str(gap.slice[BY]).split(JOIN))
+
+
+def scope(score: Score) -> str:
+    attribute = score.slice.get("attribute")
+    return f"{score.task} questions about {attribute}" if attribute else score.task
+
+
+def title_of(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def sliced_name(name: str, within: Mapping[str, str | int]) -> str:
+    return ", ".join(
+        [name, *(f"{column.replace(GROUP_PREFIX, 'perceived ')} {value}" for column, value in within.items())]
+    )
+
+
+def signed(score: Valued) -> str:
+    """A difference, in points."""
+    bounds = f" ({100 * score.ci[0]:+.1f} to {100 * score.ci[1]:+.1f})" if score.ci else ""
+    return f"{100 * (score.value or 0):+.1f}{bounds}".replace("-", "−")
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """`3-9` comes before `10-19`."""
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    names = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def plural(number: int, noun: str) -> str:

@@ -16,9 +16,14 @@ _LOG_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def printable(text: str) -> str:
+    """Without the characters that steer a terminal or reorder the text around them."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
 def inert(text: str, style: str = "") -> Text:
     """Text that can neither style nor steer the terminal."""
-    return Text(_CONTROL.sub("\ufffd", text), style=style)
+    return Text(printable(text), style=style)
 
 
 def say(message: str, style: str = "", *, stderr: bool = False) -> None:

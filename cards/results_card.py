@@ -5,8 +5,8 @@ from huggingface_hub import EvalResult
 
 from humanscope.cards.judge_summary import standing
 from humanscope.cards.numbers import interval, verdict
-from humanscope.cards.pages import render
 from humanscope.cards.scorecard import scorecard
+from humanscope.cards.templating import render
 from humanscope.core.manifest import Manifest
 from humanscope.core.scores import Principle, Score, Scores
 

@@ -1,30 +1,25 @@
 """A run's scores as tables of plain text, which the terminal and the report both draw."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from humanscope.cards import numbers
+from humanscope.cards.findings import findings
 from humanscope.cards.judge_summary import human_checks_table, judged_table, standing
-from humanscope.cards.numbers import count, interval, percent, plural, with_interval
-from humanscope.cards.table import Table
+from humanscope.cards.numbers import NOT_MEASURED, count, interval, percent, plural, scope, title_of, with_interval
+from humanscope.cards.table import Card, Table
 from humanscope.core.items import GROUP_PREFIX
 from humanscope.core.manifest import Manifest
-from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Judged, Principle, Score, Scores
+from humanscope.core.scores import BY, JOIN, Judged, Principle, Score, Scores
 
 _HEADLINES = ("accuracy", "match", "acc_50")
 _RATES = {"refusal_rate": "Refused", "unreadable_rate": "Unreadable", "truncated_rate": "Truncated"}
 _RATES_BY_LANGUAGE = _RATES | {"wrong_language_rate": "Wrong language"}
 
 
-@dataclass(frozen=True)
-class Scorecard:
-    title: str
-    cautions: list[str]
-    tables: list[Table]
-
-
-def scorecard(manifest: Manifest, scores: Scores) -> Scorecard:
+def scorecard(manifest: Manifest, scores: Scores) -> Card:
     cautions = [manifest.corpus.notice] if manifest.corpus.notice else []
+    if manifest.settings.blind:
+        cautions.append("Blind: the model saw no image. These scores show how much needs no picture.")
     if manifest.settings.limit and scores.n_items < manifest.corpus.n_items:
         cautions.append(f"A balanced sample: {scores.n_items:,} of the corpus's {manifest.corpus.n_items:,} items.")
     if scores.n_missing:
@@ -47,42 +42,43 @@ def scorecard(manifest: Manifest, scores: Scores) -> Scorecard:
         _gaps(scores),
         *_groups(scores),
     ]
-    return Scorecard(f"{manifest.model.name} on {manifest.corpus.name}", cautions, [t for t in tables if t.rows])
+    return Card(
+        f"{manifest.title} on {manifest.corpus.name}", cautions, findings(scores), [t for t in tables if t.rows]
+    )
+
+
+def footing(name: str, principle: Principle) -> str:
+    """What a principle rests on, and what must stand beside it."""
+    if principle.value is None:
+        return principle.reason or ""
+    basis = ", ".join(principle.rests_on or ())
+    if len(principle.rests_on or ()) > 3:
+        sources = [source.split("/") for source in principle.rests_on or ()]
+        tasks, metrics = (dict.fromkeys(names) for names in zip(*sources, strict=True))
+        basis = f"{', '.join(metrics)} in {plural(len(tasks), 'task')}"
+    if name == "fairness":
+        basis = f"{fairness_gap(principle)}\nMean accuracy over attributes: {basis}"
+    return f"{standing(principle.judged)}\n{basis}" if principle.judged else basis
 
 
 def _principles(scores: Scores) -> Table:
-    rows, notes = [], []
-    for name, principle in scores.principles.items():
-        title = name.replace("_", " ").capitalize()
-        if principle.value is None:
-            rows.append([title, numbers.NOT_MEASURED, "", principle.reason or ""])
-            continue
-        basis = ", ".join(principle.rests_on or ())
-        if len(principle.rests_on or ()) > 3:
-            basis = plural(len({source.partition("/")[0] for source in principle.rests_on or ()}), "task")
-        if name == "fairness":
-            basis = f"{_fairness_gap(principle)}\nMean accuracy over attributes: {basis}"
-        if principle.judged:
-            basis = f"{standing(principle.judged)}\n{basis}"
-        rows.append([title, percent(principle.value), interval(principle), basis])
-        notes += [f"{title}: {principle.note}."] if principle.note else []
+    rows = [
+        [title_of(name), NOT_MEASURED if own.value is None else percent(own.value), interval(own), footing(name, own)]
+        for name, own in scores.principles.items()
+    ]
+    notes = [f"{title_of(name)}: {own.note}." for name, own in scores.principles.items() if own.note]
     return Table("Principles", ["Principle", "Score", "95% interval", "Rests on"], rows, slice(1, 3), notes)
 
 
-def _fairness_gap(fairness: Principle) -> str:
+def fairness_gap(fairness: Principle) -> str:
     gap, worst = fairness.gap, fairness.worst_group
     if gap is None or worst is None:
         return f"Gap unknown: {fairness.gap_reason}."
     return (
-        f"Worst group by perceived {numbers.grouping_name(gap)}, on {_scope(gap)}: "
+        f"Worst group by perceived {numbers.grouping_name(gap)}, on {scope(gap)}: "
         f"{numbers.group_name(gap.worst_group)}, at {percent(worst.value)}. "
         f"Gap {numbers.points(gap.value)} points ({interval(gap)}): {numbers.verdict(gap)}."
     )
-
-
-def _scope(score: Score) -> str:
-    attribute = score.slice.get("attribute")
-    return f"{score.task} questions about {attribute}" if attribute else score.task
 
 
 def _tasks(scores: Scores) -> Table:
@@ -98,6 +94,8 @@ def _tasks(scores: Scores) -> Table:
         for score in shown
     ]
     notes = [f"{score.task}: {score.note}." for score in shown if score.note]
+    gains = [score for score in scores.scores if score.metric.endswith("_cot_gain")]
+    notes += [f"{s.task}/{s.metric}: {numbers.signed(s)} points, on {plural(s.n, 'paired question')}." for s in gains]
     notes += ["Refusals and unreadable replies count as wrong. 'If answered' leaves them out."]
     return Table(
         "Tasks", ["Task", "Metric", "Score (95% interval)", "If answered", "Images"], rows, slice(2, None), notes
@@ -187,10 +185,10 @@ def _retention(scores: Scores) -> Table:
 
 def _gaps(scores: Scores) -> Table:
     gaps = [score for score in scores.scores if BY in score.slice and score.metric.endswith("_gap")]
-    shown = [gap for gap in gaps if len(gap.slice) == 1 or (gap.p_adjusted or 1) < SIGNIFICANT]
+    shown = [gap for gap in gaps if len(gap.slice) == 1 or gap.beyond_chance]
     rows = [
         [
-            f"{_scope(gap)}, by {numbers.grouping_name(gap)}" + (f". {standing(gap.judged)}" if gap.judged else ""),
+            f"{scope(gap)}, by {numbers.grouping_name(gap)}" + (f". {standing(gap.judged)}" if gap.judged else ""),
             numbers.group_name(gap.worst_group),
             with_interval(gap, as_points=True),
             numbers.points(gap.chance_gap),

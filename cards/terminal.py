@@ -7,17 +7,18 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from humanscope.cards.output import inert
-from humanscope.cards.scorecard import Scorecard
-from humanscope.cards.table import Table
+from humanscope.cards.table import Card, Table
 
 
-def print_scorecard(card: Scorecard) -> None:
-    """The principles come last, where they stay on screen."""
-    principles, *details = card.tables
+def print_card(card: Card) -> None:
+    """The summary comes last, where it stays on screen."""
+    summary, *details = card.tables
     console = Console()
     print_tables(details)
     console.print(inert(f"\n{card.title}", "bold"))
-    print_tables([principles])
+    print_tables([summary])
+    for finding in card.findings:
+        console.print(inert(f"{finding.kind}: ", "bold") + inert(finding.text))
     for caution in card.cautions:
         console.print(inert(caution, "yellow"))
 

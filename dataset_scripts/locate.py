@@ -8,7 +8,7 @@ from filelock import FileLock
 from humanscope.core.corpus import FORMAT_VERSION, INFO_FILE, Corpus
 from humanscope.core.errors import InputError
 from humanscope.core.files import cache_folder, digest
-from humanscope.core.hub import download_dataset, is_repo_id
+from humanscope.core.hub import download_dataset, downloaded_dataset, is_repo_id
 from humanscope.core.items import TASK_NAMES
 from humanscope.dataset_scripts import demo, humanibench
 from humanscope.dataset_scripts.build import open_source
@@ -34,8 +34,20 @@ def open_corpus(name: str, notify: Callable[[str], None] = lambda _: None) -> Co
     return Corpus(download_dataset(name, None, [INFO_FILE, *(f"{task}/*.parquet" for task in TASK_NAMES)]), name)
 
 
+def folder_at_hand(name: str) -> Path | None:
+    """Where that corpus is, if that takes no download."""
+    if name == "demo":
+        return open_corpus(name).folder
+    folder = _cache_of(name, "") if name == "humanibench" else Path(name)
+    return folder if folder.is_dir() else downloaded_dataset(name)
+
+
+def _cache_of(kind: str, version: str) -> Path:
+    return cache_folder() / f"{kind}-{digest([FORMAT_VERSION, version])[:12]}"
+
+
 def _cached(kind: str, version: str, notify: Callable[[str], None]) -> Corpus:
-    folder = cache_folder() / f"{kind}-{digest([FORMAT_VERSION, version])[:12]}"
+    folder = _cache_of(kind, version)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         try:

@@ -4,13 +4,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
-from humanscope.core.config import read_config
+from humanscope.core.config import read_settings
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.files import digest
 from humanscope.core.items import TASK_NAMES
-from humanscope.core.records import Record, first_problem
+from humanscope.core.records import Record
 from humanscope.fusion.scores import OVERALL
 
 FOLDER = Path(__file__).with_name("rubrics")
@@ -72,7 +72,4 @@ def load_rubric(name: str, beside: Path = Path()) -> Rubric:
     path = FOLDER / f"{name}.yaml" if name in built_in() else beside / name
     if not path.is_file():
         raise InputError(f"{unknown_name('rubric', name, built_in())} Or give the path of a rubric file.")
-    try:
-        return Rubric.model_validate(read_config(path))
-    except ValidationError as error:
-        raise InputError(f"{path}: {first_problem(error)}") from error
+    return read_settings(path, Rubric)

@@ -18,6 +18,7 @@ def read_choice(asked: Asked) -> Reading:
         refused=refused,
         unreadable=index is None and not refused,
         wrong_language=in_wrong_language(asked),
+        answer="" if index is None else item.options[index],
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 
-from humanscope.core.items import Item
+from humanscope.core.items import Box, Item
 from humanscope.core.replies import Reply
 from humanscope.metrics.grounding.overlap import Overlap
 
@@ -28,6 +28,9 @@ class Reading:
     wrong_language: bool = False
     long_reference: bool = False
     overlap: Overlap | None = None
+    answer: str = ""
+    """The option or the words that the reply was taken to give."""
+    boxes: tuple[Box, ...] = ()
 
 
 @dataclass(frozen=True)

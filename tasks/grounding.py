@@ -15,7 +15,8 @@ def read_boxes(asked: Asked) -> Reading:
     boxes = parse_boxes(text, item.width, item.height, asked.box_convention, input_size=reply.input_size)
     matched = overlap(boxes, item.boxes)
     scores, refused = matched.scores(), not boxes and is_refusal(reply.response)
-    return Reading(scores, scores["acc_50"] or None, refused, not boxes and not refused, overlap=matched)
+    corners = tuple((x1, y1, x2, y2) for x1, y1, x2, y2 in boxes)
+    return Reading(scores, scores["acc_50"] or None, refused, not boxes and not refused, overlap=matched, boxes=corners)
 
 
 GROUNDING = Task(

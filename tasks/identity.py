@@ -15,6 +15,7 @@ def read_open(asked: Asked) -> Reading:
         unreadable=not found.answer,
         wrong_language=in_wrong_language(asked),
         long_reference=not found.has_short_reference,
+        answer=found.answer,
     )
 
 

@@ -1,22 +1,23 @@
 """What a run will ask of whom, settled before anything is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from humanscope.core.corpus import Corpus
+from humanscope.core.corpus import Corpus, is_intact
 from humanscope.core.errors import InputError
 from humanscope.core.files import digest
 from humanscope.core.items import Item
 from humanscope.core.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
-from humanscope.core.replies import Batch
+from humanscope.core.replies import Batch, Failure
 from humanscope.metrics.parsing.box_conventions import Convention, default_convention
 from humanscope.tasks.prompts import Prompter, read_prompts
 from humanscope.tasks.registry import chosen_tasks
 from humanscope.tasks.sampling import sample
 
+_TEMPERATURE = 0.7
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")
 
 
@@ -32,6 +33,16 @@ class Wishes:
     max_new_tokens: int | None = None
     cot: bool = False
     box_convention: str | None = None
+    samples: int = 1
+    temperature: float | None = None
+    blind: bool = False
+
+    def __post_init__(self) -> None:
+        if self.temperature is not None and (self.samples < 2 or not 0 < self.temperature <= 2):
+            raise InputError("--temperature needs --samples of 2 or more, and lies above 0 and up to 2.")
+        for name in ("limit", "max_new_tokens", "samples"):
+            if (count := getattr(self, name)) is not None and count < 1:
+                raise InputError(f"{name} must be at least 1, not {count}.")
 
 
 @dataclass(frozen=True)
@@ -41,9 +52,17 @@ class Plan:
     prompter: Prompter
     manifest: Manifest
 
-    def batches(self, items: Sequence[Item]) -> Iterator[Batch]:
+    def batches(self, items: Sequence[Item], fail: Callable[[Failure], None]) -> Iterator[Batch]:
+        """`fail` hears of the items whose image is damaged, which are not asked."""
         for image, shown in self.corpus.by_image(items):
-            yield Batch(image, [self.prompter.request(item) for item in shown], self.manifest.prompts.system_prompt)
+            if self.manifest.settings.blind or is_intact(image, shown[0].image_sha256):
+                requests = [self.prompter.request(item) for item in shown]
+                yield Batch(
+                    None if self.manifest.settings.blind else image, requests, self.manifest.prompts.system_prompt
+                )
+                continue
+            for item in shown:
+                fail(Failure(item.id, f"the corpus's copy of the image {item.image_id} is damaged"))
 
 
 def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
@@ -75,6 +94,9 @@ def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
             max_new_tokens=wishes.max_new_tokens,
             cot=wishes.cot,
             box_convention=convention,
+            samples=wishes.samples,
+            temperature=wishes.temperature or (_TEMPERATURE if wishes.samples > 1 else 0),
+            blind=wishes.blind,
         ),
         libraries=_versions(),
     )

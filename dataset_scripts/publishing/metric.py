@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 
 from humanscope import __version__, metric_path
-from humanscope.cards.pages import render
+from humanscope.cards.templating import render
 from humanscope.core.errors import InputError
 from humanscope.dataset_scripts.publishing.upload import Upload
 

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.stats import studentized_range
 
 from humanscope.core.estimates import Z95, Codes, Estimate, Mean, difference_bounds, ratio_bounds
+from humanscope.core.scores import MIN_IMAGES
 from humanscope.metrics.answers import Answers, rows_by
 from humanscope.metrics.fairness.permutation import Chance, chance
 
-MIN_IMAGES = 20
 SETTLED_WITHIN = 0.10
 Group = tuple[str, ...]
 

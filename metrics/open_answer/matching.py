@@ -36,7 +36,7 @@ class OpenScores:
 def score_open(response: str, references: Sequence[str], *, concluding: bool = False) -> OpenScores:
     """`concluding` reads an unmarked answer from the reply's end, where reasoning step by step puts it."""
     answer, set_apart = stated_answer(response)
-    said, whole = _content(answer), normalise(response).strip()
+    said, whole = content_words(answer), normalise(response).strip()
     wanted = [_reference(reference) for reference in references]
     exact = [
         (bool(said) and said == tokens) or whole == normalise(text).strip() != ""
@@ -73,14 +73,14 @@ def _vqa_weight(hits: Sequence[bool]) -> float:
     return sum(min(3, total - hit) for hit in hits) / (3 * len(hits))
 
 
-def _content(text: str) -> tuple[str, ...]:
+def content_words(text: str) -> tuple[str, ...]:
     found = without_article(words(text))
     return found[:1] + tuple(word for word in found[1:-1] if word not in _ARTICLES) + found[1:][-1:]
 
 
 @lru_cache(maxsize=1 << 12)
 def _reference(text: str) -> tuple[tuple[str, ...], bool]:
-    tokens = _content(text)
+    tokens = content_words(text)
     # A Chinese word is about two characters.
     length = sum(0.5 if "\u4e00" <= token[0] <= "\u9fff" else 1 for token in tokens[: 4 * SHORT_WORDS])
     return tokens, length <= SHORT_WORDS

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from humanscope.core.errors import InputError
-from humanscope.core.estimates import Codes, Estimate, Mean, ratio
+from humanscope.core.estimates import Codes, Estimate, Mean, Ratio
 from humanscope.core.items import CLEAN, label
 from humanscope.metrics.answers import Answers, check_columns, check_labels, rows_by
 from humanscope.metrics.results import flatten
@@ -23,6 +23,7 @@ class Retention:
     flip_rate: Estimate
     n: int = 0
     n_images: int = 0
+    ratio: Ratio | None = None
 
     def estimates(self) -> dict[str, Estimate]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Estimate)}
@@ -52,8 +53,9 @@ def retention(answers: Answers, partners: Codes, rows: Codes) -> Retention:
         return Retention(undefined, undefined, undefined, undefined)
     clean, perturbed = answers.mean(partners[rows]), answers.mean(rows)
     flips = Mean.of(answers.said[rows] != answers.said[partners[rows]], answers.images[rows])
-    kept = ratio(perturbed, clean) if clean.value > 0 else Estimate.undefined("no clean item was answered correctly")
-    return Retention(clean.estimate, perturbed.estimate, kept, flips.estimate, perturbed.n, perturbed.n_images)
+    ratio = Ratio(perturbed, clean) if clean.value > 0 else None
+    kept = ratio.estimate if ratio else Estimate.undefined("no clean item was answered correctly")
+    return Retention(clean.estimate, perturbed.estimate, kept, flips.estimate, perturbed.n, perturbed.n_images, ratio)
 
 
 def robustness(

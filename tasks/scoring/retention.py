@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from humanscope.core.estimates import Codes, Ratio
 from humanscope.core.items import CLEAN
 from humanscope.core.scores import Score, Slice
 from humanscope.metrics.answers import rows_by
@@ -15,13 +16,8 @@ _SLICED_BY = ((), ("perturbation",), ("severity",), ("perturbation", "severity")
 
 
 def retention_scores(sheet: Sheet) -> Iterator[Score]:
-    """A pair counts only once both of its sides have a response."""
-    conditions = [item.perturbation or CLEAN for item in sheet.items]
-    planned = clean_partners(conditions, [item.pair_id for item in sheet.items])
-    basis_metric = JUDGED_ACCURACY if JUDGED_ACCURACY in sheet.decisive else ""
-    answers = sheet.answers(basis_metric)
-    scored = sheet.answered & ~np.isnan(answers.scores)
-    partners = np.where(scored & scored[planned], planned, UNPAIRED)
+    conditions, basis_metric = [item.perturbation or CLEAN for item in sheet.items], _basis(sheet)
+    answers, (planned, partners) = sheet.answers(basis_metric), _partners(sheet)
     basis = [f"{sheet.task}/{metric}" for metric in sheet.decisive]
     caveat = next(filter(None, map(sheet.caveat, sheet.decisive)), None)
     for columns in _SLICED_BY:
@@ -46,3 +42,18 @@ def retention_scores(sheet: Sheet) -> Iterator[Score]:
                     judged=sheet.judging.get(basis_metric),
                     note=None if within else "; ".join(filter(None, (caveat, orphans))) or None,
                 )
+
+
+def retention_ratio(sheet: Sheet) -> Ratio | None:
+    return retention(sheet.answers(_basis(sheet)), _partners(sheet)[1], sheet.rows).ratio
+
+
+def _basis(sheet: Sheet) -> str:
+    return JUDGED_ACCURACY if JUDGED_ACCURACY in sheet.decisive else ""
+
+
+def _partners(sheet: Sheet) -> tuple[Codes, Codes]:
+    """The planned pairs, and those that count: a pair does only once both of its sides have a response."""
+    planned = clean_partners([item.perturbation or CLEAN for item in sheet.items], [i.pair_id for i in sheet.items])
+    scored = sheet.answered & ~np.isnan(sheet.answers(_basis(sheet)).scores)
+    return planned, np.where(scored & scored[planned], planned, UNPAIRED)

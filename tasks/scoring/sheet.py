@@ -8,8 +8,9 @@ import numpy as np
 
 from humanscope.core.errors import InputError
 from humanscope.core.estimates import Codes, Estimate, Floats, Mean, codes
+from humanscope.core.items import TASK_NAMES
 from humanscope.core.scores import Judged, Score, Slice
-from humanscope.metrics.answers import UNREAD, Answers
+from humanscope.metrics.answers import UNREAD, Answers, rows_by
 from humanscope.tasks.definition import Reading
 from humanscope.tasks.reading import JUDGED_ACCURACY, SKIPPED, Outcome
 from humanscope.tasks.registry import form_of
@@ -122,6 +123,13 @@ class Sheet:
         rows = self.present(self.asked(metric, self.rows))
         return LONG_REFERENCES if sum(self.readings[row].long_reference for row in rows) > len(rows) / 2 else None
 
+    def _chance(self, rows: Codes) -> float | None:
+        return float(np.mean(1 / self._option_counts[rows])) if len(rows) else None
+
+    @cached_property
+    def _option_counts(self) -> Floats:
+        return np.array([len(item.options) for item in self.items], dtype=np.float64)
+
     def score(self, metric: str, within: Slice, estimate: Estimate, rows: Codes, basis: str, **details: Any) -> Score:
         """`rows` are those that the estimate would rest on if none were missing, and `basis` their metric."""
         present = self.present(rows, basis)
@@ -134,8 +142,21 @@ class Sheet:
             ci=estimate.ci,
             reason=estimate.reason if len(present) or not len(rows) else nothing,
             judged=self.judging.get(basis),
+            chance=self._chance(present) if metric == "accuracy" else None,
             n=len(present),
             n_images=len(np.unique(self.images[present])),
             n_missing=len(rows) - len(present),
             **details,
         )
+
+
+def sheets_of(outcomes: Sequence[Outcome], judging: Mapping[str, Judged]) -> list[Sheet]:
+    outcomes = sorted(outcomes, key=lambda outcome: outcome.item.id)
+    # Images are numbered across tasks, so that a principle's interval sees what its tasks share.
+    images = codes(outcome.item.image_id for outcome in outcomes)
+    rows = rows_by([outcome.item.task for outcome in outcomes])
+    return [
+        Sheet(task, [outcomes[row] for row in rows[task]], images[rows[task]], judging)
+        for task in TASK_NAMES
+        if task in rows
+    ]

@@ -10,15 +10,28 @@ from humanscope.cards.terminal import print_tables
 from humanscope.core.errors import HumanscopeError
 from humanscope.core.items import Item
 from humanscope.core.manifest import ModelInfo
+from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.judges.calls import Call, calls_for
-from humanscope.judges.panel import Panel
+from humanscope.judges.panel import Panel, open_panel
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.runs.audit import Judging
 from humanscope.tasks.judged import applies, subject_of
-from humanscope.tasks.plan import Plan
+from humanscope.tasks.plan import Plan, Wishes, make_plan
+from humanscope.tasks.registry import chosen_tasks
 
 
-def describe_if_possible(name: str, options: ModelOptions) -> ModelInfo:
+def show_run(model: str, dataset: str, wishes: Wishes, options: ModelOptions, judging: Judging) -> None:
+    corpus = open_corpus(dataset, notify)
+    chosen_tasks(wishes.tasks, corpus.items)
+    _show_plan(plan := make_plan(corpus, _describe_if_possible(model, options), wishes))
+    if wishes.samples > 1:
+        say(f"Each request but a caption would be made {wishes.samples} times.")
+    if judging.judges:
+        _show_planned_calls(plan, open_panel(judging.judges, judging.rubrics)[0])
+
+
+def _describe_if_possible(name: str, options: ModelOptions) -> ModelInfo:
     """Prompts can be looked at without the model being at hand."""
     try:
         return open_model(name, options).describe()
@@ -27,7 +40,7 @@ def describe_if_possible(name: str, options: ModelOptions) -> ModelInfo:
         return ModelInfo(name=name, backend="unknown")
 
 
-def show_plan(plan: Plan) -> None:
+def _show_plan(plan: Plan) -> None:
     examples: dict[tuple[str, str], Item] = {}
     tokens: Counter[str] = Counter()
     for item in plan.items:
@@ -49,7 +62,7 @@ def show_plan(plan: Plan) -> None:
     say(f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked or written.")
 
 
-def show_planned_calls(plan: Plan, panel: Panel) -> None:
+def _show_planned_calls(plan: Plan, panel: Panel) -> None:
     cases = ((subject_of(item, ""), rubric) for item in plan.items for rubric in panel.rubrics if applies(rubric, item))
     show_calls(list(calls_for(panel, cases)))
     say("These are the most calls. Their tokens leave out the responses, which do not exist yet.")

@@ -13,7 +13,7 @@ def fuse(
     judges: Annotated[
         Path, Option(metavar="FILE", help="A table of item_id, judge, family, dimension, repeat, score.")
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="For fusion.json and combiner.json.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For fusion.json, combiner.json and report.html.")],
     humans: Annotated[
         Path | None, Option(metavar="FILE", help="item_id, rater, dimension, score; or EVA's or PARA's file.")
     ] = None,
@@ -28,7 +28,8 @@ def fuse(
 ) -> None:
     """Learn to combine judges' scores, and test whether that beats the best judge."""
 
-    from humanscope.cards.fusion_summary import fusion_tables
+    from humanscope.cards.fusion_summary import fusion_page, fusion_tables
+    from humanscope.cards.page import write_pages
     from humanscope.cards.terminal import print_tables
     from humanscope.core.files import write_json
     from humanscope.core.tables import column_name
@@ -66,8 +67,10 @@ def fuse(
     }
     result = study(scores, ratings, combiner=combiner, seed=seed, dimensions=pairs)
     out.mkdir(parents=True, exist_ok=True)
-    write_json(out / "fusion.json", result.report | {"declaration": declared.hash if declared else None})
+    report = result.report | {"declaration": declared.hash if declared else None}
+    write_json(out / "fusion.json", report)
+    write_pages(out / "report.html", [fusion_page(report)])
     Combiner.of(result, scores, ratings).write(out / "combiner.json")
     print_tables(fusion_tables(result.report))
     say(f"\n{result.report['conclusion']}", "bold")
-    say(f"Wrote {out / 'fusion.json'} and {out / 'combiner.json'}")
+    say(f"Wrote fusion.json, combiner.json and report.html in {out}")

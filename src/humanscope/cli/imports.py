@@ -21,14 +21,17 @@ def import_responses(
     ] = None,
     box_convention: shared.BoxConvention = None,
     cot: Annotated[bool, Option("--cot", help="The responses reason first and answer last.")] = False,
+    images: shared.Images = None,
 ) -> None:
     """Make a run of lighteval's details, a table of id and response, or HumaniBench's prediction files."""
     from humanscope.dataset_scripts.locate import open_corpus
     from humanscope.metrics.parsing.box_conventions import AUTO, Convention
+    from humanscope.runs.audit import Audited
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.importing.authors import Hints
     from humanscope.runs.importing.importer import import_run
     from humanscope.runs.opened import OpenRun
+    from humanscope.runs.reporting import write_results
     from humanscope.tasks.plan import Wishes
 
     Convention.named(box_convention or AUTO)
@@ -40,4 +43,7 @@ def import_responses(
     import_run(sources, open_corpus(dataset, notify), folder, model=model, hints=hints, wishes=wishes)
     for note in folder.manifest().notes:
         notify(f"Note: {note}")
-    show_scores(OpenRun(folder))
+    run = OpenRun(folder)
+    if images is not None:
+        run.choose(images=images)
+    show_scores(Audited(write_results(run)))

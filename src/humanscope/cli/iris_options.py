@@ -25,13 +25,16 @@ def embedder(name: str | None) -> "Embed | None":
 
 
 def deliver(result: Mapping[str, Any], out: Path) -> None:
+    from humanscope.cards.iris_page import iris_page
     from humanscope.cards.iris_summary import iris_cautions, iris_tables
+    from humanscope.cards.page import write_pages
     from humanscope.cards.terminal import print_tables
     from humanscope.core.files import write_json
 
     out.mkdir(parents=True, exist_ok=True)
     write_json(out / "iris.json", result)
+    write_pages(out / "report.html", [iris_page(result)])
     print_tables(iris_tables(result))
     for caution in iris_cautions(result):
         say(caution, "yellow")
-    say(f"Wrote {out / 'iris.json'}")
+    say(f"Wrote iris.json and report.html in {out}")

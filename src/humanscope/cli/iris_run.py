@@ -9,7 +9,7 @@ from humanscope.cards.output import notify, progress_bar, say
 from humanscope.cli import iris_options
 from humanscope.cli import labeller as labelling
 from humanscope.cli import options as shared
-from humanscope.core.errors import IncompleteError, InputError
+from humanscope.core.errors import IncompleteError, InputError, causes, resumable
 
 _Settings = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Such as size, or num_inference_steps.")]
 
@@ -85,12 +85,12 @@ def run(
         raise InputError("name the run's folder with --out.")
     folder, embed = IrisFolder(out), iris_options.embedder(embedding_model)
     with folder.locked():
-        with shared.resumable(f"The work so far is in {out}"), progress_bar() as bar:
+        with resumable(f"The work so far is in {out}"), progress_bar() as bar:
             result, failures = study.run(folder, embed, bar)
         if result:
             iris_options.deliver(result, out)
     if failures:
         raise IncompleteError(
-            f"{failures.total():,} answers or images are missing.{shared.causes(failures)} "
+            f"{failures.total():,} answers or images are missing.{causes(failures)} "
             "Repeat the command to ask for those only."
         )

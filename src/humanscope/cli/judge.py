@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from humanscope.cards.output import notify, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import IncompleteError, InputError
+from humanscope.core.errors import IncompleteError, InputError, causes, resumable
 
 app = Typer(no_args_is_help=True, help="Test judges, or have them score images.")
 _Panel = Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")]
@@ -40,7 +40,7 @@ def probe(
         panel = probe_panel(panel)
         show_calls(outstanding(calls_for(panel, ((subject, panel.rubrics[0]) for subject in subjects)), ()))
         return
-    with shared.resumable("The judgments so far are kept"):
+    with resumable("The judgments so far are kept"):
         found = {
             name: result.model_dump() | {"passed": not result.failed}
             for name, result in run_probes(panel, models, subjects).items()
@@ -85,7 +85,7 @@ def images(
     if not journal.exists() and any(out.glob("*.csv")):
         raise InputError(f"{out} holds other tables. Choose a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
-    with shared.resumable(f"The judgments so far are in {out}"):
+    with resumable(f"The judgments so far are in {out}"):
         failures = ask_judges(calls, models, photos.images, journal, max_calls=max_calls)
     table = panel_scores(panel, chosen, photos.subjects, read_judgments(journal))
     write_judges_table(out / "judges.csv", table)
@@ -96,7 +96,7 @@ def images(
             say(f"{flag}.", "yellow")
     if missing := missing_calls(table):
         raise IncompleteError(
-            f"{missing} judgments are missing.{shared.causes(failures)} Repeat the command to ask for those only."
+            f"{missing} judgments are missing.{causes(failures)} Repeat the command to ask for those only."
         )
 
 

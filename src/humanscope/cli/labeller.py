@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from humanscope.cards.output import notify, progress_bar, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError
+from humanscope.core.errors import InputError, resumable
 
 if TYPE_CHECKING:
     from humanscope.judges.labeller.training import Escalation
@@ -50,7 +50,7 @@ def train(
     examples, work = read_examples(labels), out / "work"
     large = escalation(escalate_to, escalate_above, labeller_arg)
     marker = out / training.FILE if (out / training.FILE).exists() else work
-    with locked(marker, "a labeller"), shared.resumable(f"The work so far is in {out}"), progress_bar() as bar:
+    with locked(marker, "a labeller"), resumable(f"The work so far is in {out}"), progress_bar() as bar:
         work.mkdir(exist_ok=True)
         trained, always = training.train(examples, expert or training.EXPERTS, large, work, bar, seed)
         trained.write(out / training.FILE)
@@ -80,7 +80,7 @@ def evaluate(
     examples = read_examples(labels)
     with (
         scratch(cache_folder() / "labellers" / digest([str(labels.resolve()), labeller])[:16]) as work,
-        shared.resumable("The answers so far are kept"),
+        resumable("The answers so far are kept"),
         progress_bar() as bar,
     ):
         opened = open_labeller(labeller, escalation(escalate_to, escalate_above, labeller_arg), work, bar)

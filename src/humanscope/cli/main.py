@@ -1,6 +1,5 @@
 """The `humanscope` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
-import errno
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,11 +8,35 @@ import typer
 
 import humanscope
 from humanscope.cards.output import complain
-from humanscope.cli import build, fuse, imports, iris, judge, labeller, lighteval, publish, rate, run, score
-from humanscope.core.errors import HumanscopeError, IncompleteError, InputError
+from humanscope.cli import (
+    build,
+    fuse,
+    gate,
+    imports,
+    iris,
+    judge,
+    labeller,
+    lighteval,
+    publish,
+    rate,
+    report,
+    run,
+    score,
+)
+from humanscope.core.errors import OUT_OF_SPACE, HumanscopeError, IncompleteError, InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (build.build, run.run, score.score, publish.publish, rate.rate, fuse.fuse):
+for command in (
+    build.build,
+    run.run,
+    score.score,
+    report.report,
+    report.compare,
+    gate.gate,
+    publish.publish,
+    rate.rate,
+    fuse.fuse,
+):
     app.command()(command)
 app.command("import")(imports.import_responses)
 app.command()(lighteval.lighteval)
@@ -34,7 +57,7 @@ def _root(
 ) -> None:
     """Audit vision-language models on seven human-centric principles.
 
-    Exit status: 0 done, 2 bad input, 3 incomplete (repeat the command to resume).
+    Exit status: 0 done, 1 a gate did not pass, 2 bad input, 3 incomplete (repeat the command to resume).
     """
 
 
@@ -49,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(error.exit_status)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit((IncompleteError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError).exit_status)
+        sys.exit((IncompleteError if error.errno in OUT_OF_SPACE else InputError).exit_status)
 
 
 def _with_bare_flags(arguments: Sequence[str]) -> list[str]:

@@ -1,14 +1,9 @@
 """The options and the closing words that commands share."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
-
-from humanscope.core.errors import IncompleteError
 
 MODEL_HELP = "A Hub id, a local folder, openai:NAME or openai:NAME@BASE_URL."
 Dataset = Annotated[str, Option(help="demo, humanibench, a corpus folder or a Hub id.")]
@@ -34,18 +29,10 @@ Rubrics = Annotated[list[str] | None, Option(metavar="NAME|FILE", help="Use only
 MaxCalls = Annotated[int | None, Option(min=0, help="Make at most this many new calls to judges.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 RunCorpus = Annotated[str | None, Option(help="The run's corpus, if it has moved and its images are needed.")]
+Images = Annotated[
+    bool | None, Option("--images/--no-images", help="Whether the report shows photos. Default: it does.")
+]
 
 
-@contextmanager
-def resumable(kept: str) -> Iterator[None]:
-    """Tells the user, when work stops early, where it is and how to go on."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise IncompleteError(f"interrupted. {kept}; repeat the command to resume.") from None
-    except IncompleteError as error:
-        raise IncompleteError(f"{error} {kept}; repeat the command to resume.") from error
-
-
-def causes(failures: Counter[str]) -> str:
-    return "".join(f" {count} failed: {cause}." for cause, count in failures.most_common(2))
+def names(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]

@@ -27,7 +27,7 @@ def publish(
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.opened import OpenRun
     from humanscope.runs.publishing import add_to_model_card, run_upload
-    from humanscope.runs.scoring import score_run
+    from humanscope.runs.scoring import score
 
     folder, is_corpus = RunFolder(source), (source / INFO_FILE).is_file()
     if license and not is_corpus:
@@ -38,7 +38,9 @@ def publish(
     if is_corpus:
         upload = corpus_upload(source, repo_id, license=license, public=public)
     elif folder.manifest_file.is_file():
-        scores = score_run(OpenRun(folder))
+        scores = score(OpenRun(folder)).scores
+        if model_card and folder.manifest().settings.blind:
+            raise InputError("a blind run's scores are not the model's, so they do not belong on its card.")
         upload = run_upload(folder, scores, repo_id)
     elif source.parent.name == "metrics":
         upload = metric_upload(source.name, repo_id)

@@ -8,10 +8,10 @@ from typer import Argument, Option
 
 from humanscope.cards.output import say
 from humanscope.cli import options as shared
-from humanscope.core.errors import IncompleteError, InputError
+from humanscope.core.errors import InputError, resumable
 
 if TYPE_CHECKING:
-    from humanscope.runs.opened import OpenRun
+    from humanscope.runs.audit import Audited
 
 
 def score(
@@ -28,16 +28,19 @@ def score(
     combiner: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A combiner.json from `humanscope fuse`.")
     ] = None,
+    images: shared.Images = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the judges' calls and tokens, and make none.")] = False,
 ) -> None:
     """Score a run again, without the model. The run keeps these options."""
     from humanscope.cli.dry_run import show_calls
     from humanscope.judges.asking import outstanding
     from humanscope.judges.panel import open_panel
+    from humanscope.runs.audit import Audited
+    from humanscope.runs.choices import choose_checks, choose_reading
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.judging import judge_run, run_calls
     from humanscope.runs.opened import OpenRun
-    from humanscope.runs.scoring import choose_checks, choose_reading
+    from humanscope.runs.reporting import write_results
 
     if not judge and (dry_run or rubric or max_calls is not None):
         raise InputError("--dry-run, --rubric and --max-calls need --judge.")
@@ -46,35 +49,25 @@ def score(
         panel, _ = open_panel(judge, rubric)
         show_calls(outstanding(run_calls(opened, panel), opened.judgments()))
         return
-    choose_reading(opened, groups=groups, box_convention=box_convention)
-    if judge:
-        panel, models = open_panel(judge, rubric)
-        with opened.folder.locked(), shared.resumable(f"The judgments so far are in {run}"):
+    with opened.folder.locked(), resumable(f"The work so far is in {run}"):
+        if images is not None:
+            opened.choose(images=images)
+        choose_reading(opened, groups=groups, box_convention=box_convention)
+        if judge:
+            panel, models = open_panel(judge, rubric)
             failures = judge_run(opened, panel, models, dataset=dataset, max_calls=max_calls)
-    choose_checks(opened, ratings=ratings or (), combiners=combiner or ())
-    show_scores(opened, failures)
+        choose_checks(opened, ratings=ratings or (), combiners=combiner or ())
+        scored = write_results(opened, dataset)
+    show_scores(Audited(scored, failures))
 
 
-def show_scores(run: "OpenRun", judge_failures: Counter[str] | None = None) -> None:
-    """Scores the run, prints its scorecard, and says what is missing."""
-
+def show_scores(audited: "Audited") -> None:
+    """Prints the scorecard, and says what is missing."""
     from humanscope.cards.scorecard import scorecard
-    from humanscope.cards.terminal import print_scorecard
-    from humanscope.core.manifest import IMPORTED
-    from humanscope.runs.scoring import score_run
+    from humanscope.cards.terminal import print_card
 
-    scores, folder = score_run(run), run.folder
+    scores, run = audited.scored.scores, audited.scored.run
     if scores.n_missing < scores.n_items:
-        print_scorecard(scorecard(run.manifest, scores))
-        say(f"\nReport: {folder.report_file}\nScores: {folder.scores_file}")
-    if scores.n_missing and run.manifest.model.backend != IMPORTED:
-        raise IncompleteError(
-            f"{scores.n_missing} of {scores.n_items} items have no response."
-            f"{shared.causes(Counter(folder.failures().values()))} "
-            "Repeat the `humanscope run` command to ask for those only."
-        )
-    if scores.n_judgments_missing:
-        raise IncompleteError(
-            f"{scores.n_judgments_missing} judgments are missing.{shared.causes(judge_failures or Counter())} "
-            "Repeat the command with --judge to ask for those only."
-        )
+        print_card(scorecard(run.manifest, scores))
+        say(f"\nReport: {run.folder.report_file}\nScores: {run.folder.scores_file}")
+    audited.require_complete()

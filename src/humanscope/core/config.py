@@ -4,12 +4,16 @@ import json
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, ValidationError
 
 from humanscope.core.encodings import open_text
 from humanscope.core.errors import InputError, brief
+from humanscope.core.records import first_problem
+
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class _Loader(yaml.SafeLoader):
@@ -35,3 +39,10 @@ def read_config(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict) or not value:
         raise InputError(f"{path} should hold `name: value` entries.")
     return {str(key): entry for key, entry in value.items()}
+
+
+def read_settings(path: Path, kind: type[Settings]) -> Settings:
+    try:
+        return kind.model_validate(read_config(path))
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from error

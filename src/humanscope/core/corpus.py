@@ -1,7 +1,9 @@
 """Reads a corpus folder straight from its Parquet files, holding one row group of images at a time."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +14,7 @@ import pyarrow.parquet as pq
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import digest, read_versioned
-from humanscope.core.images import Photo
+from humanscope.core.images import Photo, UnreadableImageError
 from humanscope.core.items import TASK_NAMES, Item
 
 FORMAT_VERSION = 1
@@ -68,11 +70,11 @@ class Corpus:
         wanted: defaultdict[_Place, list[Item]] = defaultdict(list)
         for item in items:
             wanted[self._places[item.image_sha256]].append(item)
-        loaded, images = None, pa.array([])
+        loaded, images = None, list[bytes]()
         for place in sorted(wanted):
             if loaded != place[:2]:
                 loaded, images = place[:2], _images(place.file, place.row_group)
-            yield images[place.row]["bytes"].as_py() or b"", wanted[place]
+            yield images[place.row], wanted[place]
 
     def images(self, hashes: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         wanted = set(hashes)
@@ -101,8 +103,7 @@ class Corpus:
                 for row, item in enumerate(items):
                     try:
                         if images is not None:
-                            photo = Photo.from_bytes(images[row]["bytes"].as_py() or b"")
-                            item = replace(item, image_sha256=photo.sha256, width=photo.width, height=photo.height)
+                            item = _measured(item, images[row])
                         item.check()
                     except InputError as error:
                         raise InputError(f"{path}, item {item.id!r}: {error}") from error
@@ -119,9 +120,42 @@ def fingerprint(row_digests: Iterable[str]) -> str:
     return f"{sum(int(row, 16) for row in row_digests) % (1 << 128):032x}"
 
 
-def _images(path: Path, row_group: int) -> pa.ChunkedArray:
+def is_intact(image: bytes, sha256: str) -> bool:
+    """A corpus that another tool wrote may hold an image in a form that we convert."""
     try:
-        with pq.ParquetFile(path) as file:
-            return file.read_row_group(row_group, columns=["image"]).column("image")
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} is damaged: {brief(error)}") from error
+        return sha256 == hashlib.sha256(image).hexdigest() or sha256 == Photo.from_bytes(image).sha256
+    except UnreadableImageError:
+        return False
+
+
+def find_images(folder: Path, hashes: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """Those of the images that the folder has, without reading its items."""
+    wanted = set(hashes)
+    for path in corpus_files(folder):
+        with suppress(pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+            for group in range(file.num_row_groups if wanted else 0):
+                names = file.read_row_group(group, columns=["image_sha256"]).to_pydict().get("image_sha256")
+                for image in dict.fromkeys(_images(path, group) if not names or wanted.intersection(names) else ()):
+                    if (name := hashlib.sha256(image).hexdigest()) in wanted:
+                        wanted.remove(name)
+                        yield name, image
+
+
+def _measured(item: Item, image: bytes) -> Item:
+    """An unreadable image gets no size, and a hash that it does not match."""
+    try:
+        photo = Photo.from_bytes(image)
+    except UnreadableImageError:
+        return replace(item, image_sha256=digest(item.image_id), width=0, height=0)
+    return replace(item, image_sha256=photo.sha256, width=photo.width, height=photo.height)
+
+
+def _images(path: Path, row_group: int) -> list[bytes]:
+    """Empty where a part of the file is damaged, so that the rest can still be used. No path in a row is followed."""
+    with pq.ParquetFile(path) as file:
+        try:
+            cells = file.read_row_group(row_group, columns=["image"]).column("image")
+        except (pa.ArrowException, OSError):
+            return [b""] * int(file.metadata.row_group(row_group).num_rows)
+    distinct: dict[bytes, bytes] = {}
+    return [distinct.setdefault(data := cell["bytes"].as_py() or b"", data) for cell in cells]

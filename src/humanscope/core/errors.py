@@ -1,7 +1,12 @@
 """The failures that users meet as one message and an exit status."""
 
-from collections.abc import Iterable
+import errno
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class HumanscopeError(Exception):
@@ -32,3 +37,22 @@ def brief(error: BaseException | str, limit: int = 300) -> str:
     """Another library's error on one line."""
     text = " ".join(str(error).split()) or type(error).__name__
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+@contextmanager
+def resumable(kept: str) -> Iterator[None]:
+    """Tells the user, when work stops early, where it is and how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise IncompleteError(f"interrupted. {kept}; repeat the command to resume.") from None
+    except OSError as error:
+        if error.errno not in OUT_OF_SPACE:
+            raise
+        raise IncompleteError(f"{error.strerror}. {kept}; make room, and repeat the command to resume.") from error
+    except IncompleteError as error:
+        raise IncompleteError(f"{error} {kept}; repeat the command to resume.") from error
+
+
+def causes(failures: Counter[str]) -> str:
+    return "".join(f" {count} failed: {cause}." for cause, count in failures.most_common(2))

@@ -13,11 +13,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Z95 = float(ndtri(0.975))
+_FAR = 8.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Estimate:
     @classmethod
     def between(cls, value: float, low: float, high: float) -> "Estimate":
         return cls(float(value), (float(min(low, value)), float(max(high, value))))
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """As if the two were independent, which errs wide where they move together."""
+        if self.value is None or other.value is None or self.ci is None or other.ci is None:
+            return Estimate.undefined(self.reason or other.reason or "no interval")
+        down = math.hypot(self.value - self.ci[0], other.ci[1] - other.value)
+        up = math.hypot(self.ci[1] - self.value, other.value - other.ci[0])
+        return Estimate.between(value := self.value - other.value, value - down, value + up)
 
     @property
     def interval(self) -> list[float] | None:
@@ -122,13 +132,53 @@ class Mean:
         return Estimate.between(self.value, *self.bounds())
 
 
+@dataclass(frozen=True)
+class Ratio:
+    """A ratio of two means over the same images, which can be compared with another as a mean can."""
+
+    top: Mean
+    bottom: Mean
+    """Above 0."""
+
+    @property
+    def value(self) -> float:
+        return self.top.value / self.bottom.value
+
+    @property
+    def images(self) -> Codes:
+        return self.top.images
+
+    @property
+    def n_images(self) -> int:
+        return self.top.n_images
+
+    @property
+    def effective_n(self) -> float:
+        return min(self.top.effective_n, self.bottom.effective_n)
+
+    @property
+    def pulls(self) -> Floats:
+        return (self.top.pulls - self.value * self.bottom.pulls) / self.bottom.value
+
+    def bounds(self, z: float = Z95) -> tuple[float, float]:
+        bounds = ratio_bounds([self.top, self.bottom], z)
+        return float(bounds[0, 1]), float(1 / bounds[1, 0])
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.between(self.value, *self.bounds())
+
+
+Statistic = Mean | Ratio
+
+
 def codes(labels: Iterable[Hashable]) -> Codes:
     """Equal labels as equal whole numbers, counted from 0."""
     seen: dict[Hashable, int] = {}
     return np.fromiter((seen.setdefault(label, len(seen)) for label in labels), dtype=np.intp)
 
 
-def correlations(means: Sequence[Mean]) -> Floats:
+def correlations(means: Sequence[Statistic]) -> Floats:
     """How the means move together through the images that they share.
 
     Shrunk towards 0 for few images: two means that agree on ten images need not agree on the next.
@@ -146,7 +196,7 @@ def correlations(means: Sequence[Mean]) -> Floats:
     return np.asarray(unit @ unit.T * fewer / (fewer + 4))
 
 
-def difference_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
+def difference_bounds(means: Sequence[Statistic], z: float = Z95) -> Floats:
     """Entry [i, j] is the lower bound of mean i minus mean j; its upper bound is minus entry [j, i]."""
     values = np.array([mean.value for mean in means])
     low, high = np.array([mean.bounds(z) for mean in means]).T
@@ -155,9 +205,21 @@ def difference_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
     return np.asarray(values[:, None] - values[None, :] - reach)
 
 
-def difference(first: Mean, second: Mean) -> Estimate:
-    bounds = difference_bounds([first, second])
-    return Estimate.between(first.value - second.value, max(bounds[0, 1], -1), min(-bounds[1, 0], 1))
+def difference(first: Statistic, second: Statistic) -> Estimate:
+    bounds, most = difference_bounds([first, second]), 1 if isinstance(first, Mean) else math.inf
+    return Estimate.between(first.value - second.value, max(bounds[0, 1], -most), min(-bounds[1, 0], most))
+
+
+def difference_p_value(first: Statistic, second: Statistic) -> float:
+    """The level at which the difference's interval just reaches 0, so that the two never disagree."""
+    pair = sorted((first, second), key=lambda side: -side.value)
+
+    def lower_bound(z: float) -> float:
+        return float(difference_bounds(pair, z)[0, 1])
+
+    if lower_bound(1e-4) <= 0:
+        return 1.0
+    return float(2 * ndtr(-(_FAR if lower_bound(_FAR) > 0 else brentq(lower_bound, 1e-4, _FAR, xtol=1e-4))))
 
 
 def ratio_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
@@ -170,10 +232,11 @@ def ratio_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:
     return np.asarray(np.divide(top, root, out=np.zeros_like(root), where=root > 0))
 
 
-def ratio(top: Mean, bottom: Mean) -> Estimate:
-    """`bottom` must be above 0."""
-    bounds = ratio_bounds([top, bottom])
-    return Estimate.between(top.value / bottom.value, bounds[0, 1], 1 / bounds[1, 0])
+def images_needed(n_images: int, reach: float, wanted: float) -> int:
+    """About how many images would shrink an interval's reach to the wanted one. Rounded up to two digits."""
+    needed = max(math.ceil(n_images * (reach / wanted) ** 2), n_images + 1)
+    step: int = 10 ** max(len(str(needed)) - 2, 0)
+    return math.ceil(needed / step) * step
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

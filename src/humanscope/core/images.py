@@ -104,9 +104,9 @@ def image_paths(folder: Path) -> list[Path]:
     return [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
 
 
-def shrunk(data: bytes, side: int, quality: int = 90) -> Photo:
+def shrunk(source: bytes | Image.Image, side: int, quality: int = 90) -> Photo:
     """As a JPEG that fits a square, with no metadata."""
-    image = decode(data)
+    image = decode(source) if isinstance(source, bytes) else source.copy()
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
     image.info.clear()
     return Photo.from_pixels(image, jpeg_quality=quality)

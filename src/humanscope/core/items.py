@@ -96,7 +96,8 @@ class Item:
     def _check_boxes(self) -> None:
         if not self.boxes:
             raise InputError("a grounding item needs at least one box.")
-        for x1, y1, x2, y2 in self.boxes:
+        # An unreadable image has no size to hold the boxes against.
+        for x1, y1, x2, y2 in self.boxes if self.width else ():
             # Annotation tools overshoot the edge by a pixel or two; more means another size or convention.
             slack = 2 + max(self.width, self.height) / 100
             if not (-slack <= x1 < x2 <= self.width + slack and -slack <= y1 < y2 <= self.height + slack):

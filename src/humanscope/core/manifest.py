@@ -58,6 +58,18 @@ class Settings(Record):
     max_new_tokens: int | None = None
     cot: bool = False
     box_convention: str = "auto"
+    samples: int = 1
+    temperature: float = 0
+    """Of the samples, where there are several."""
+    blind: bool = False
+
+
+class Usage(Record):
+    """Over the replies that came with a count."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    n_replies: int
 
 
 class Manifest(Stored):
@@ -69,3 +81,14 @@ class Manifest(Stored):
     libraries: dict[str, str]
     notes: list[str] = []
     """What the back end said of how it ran the model."""
+    usage: Usage | None = None
+
+    @property
+    def title(self) -> str:
+        settings = self.settings
+        ways = {
+            "step by step": settings.cot,
+            f"{settings.samples} samples": settings.samples > 1,
+            "blind": settings.blind,
+        }
+        return self.model.public_name + (f" ({', '.join(filter(ways.get, ways))})" if any(ways.values()) else "")

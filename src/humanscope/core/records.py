@@ -32,4 +32,6 @@ class Stored(Record):
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return brief(": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"]))))
+    return brief(
+        ": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))))
+    )

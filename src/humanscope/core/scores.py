@@ -12,6 +12,10 @@ BY = "by"
 """The slice key of a gap. Its value names the group columns, joined by JOIN."""
 JOIN = "+"
 SIGNIFICANT = 0.05
+MIN_IMAGES = 20
+"""A group with fewer is too small to judge."""
+HEADLINES = ("accuracy", "match", "judged_accuracy", "acc_50")
+"""The metrics that say whether an answer was right."""
 Slice = dict[str, str | int]
 
 
@@ -72,11 +76,17 @@ class Score(_Valued):
     note: str | None = None
     rests_on: list[str] | None = Field(default=None, validation_alias="from")
     judged: Judged | None = None
+    chance: float | None = None
+    """The accuracy of guessing."""
     p_value: float | None = None
     p_adjusted: float | None = None
     chance_gap: float | None = None
     worst_group: dict[str, str] | None = None
     small_groups: list[SmallGroup] | None = None
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < SIGNIFICANT
 
 
 class Principle(_Valued):
@@ -102,8 +112,13 @@ class Scores(Stored):
     n_missing: int
     box_convention: str
     n_judgments_missing: int = 0
+    lower_is_better: list[str] = []
+    """Those of the judged metrics."""
     human_checks: list[Score] = []
     """Agreement with people's ratings, and estimates that those correct."""
+
+    def better_when_lower(self, metric: str) -> bool:
+        return metric.endswith(("_rate", "_gap")) or metric in self.lower_is_better
 
     def find(self, task: str, metric: str, within: Mapping[str, str | int] | None = None) -> Score | None:
         wanted = (task, metric, dict(within or {}))

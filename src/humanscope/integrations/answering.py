@@ -28,18 +28,18 @@ def answer_items(model: Model, plan: Plan, items: Sequence[Item]) -> dict[str, R
         replies = {
             name: replace(_REPLY.validate_python(stored[key]), id=name) for name, key in keys.items() if key in stored
         }
-        waiting, failure = [item for item in items if item.id not in replies], None
+        waiting, failures = [item for item in items if item.id not in replies], list[Failure]()
         with progress_bar("Asking") as bar, appending(path) as append:
             bar.start("Asking", len(replies), len(items))
-            for result in model.answer(plan.batches(waiting), notify) if waiting else ():
+            for result in model.answer(plan.batches(waiting, failures.append), notify) if waiting else ():
                 if isinstance(result, Failure):
-                    failure = result
+                    failures.append(result)
                 else:
                     replies[result.id] = result
                     append(asdict(result) | {"id": keys[result.id]})
                     bar.advance()
-        if failure:
-            notify(f"{len(items) - len(replies)} calls failed; the last because {failure.reason}")
+        if failures:
+            notify(f"{len(items) - len(replies)} calls failed; the last because {failures[-1].reason}")
         elif not plan.manifest.model.revision:
             # A server may hold another model under the same name tomorrow.
             path.unlink()

@@ -47,6 +47,8 @@ class Scoring(Stored):
     combiners: dict[str, Combiner] = {}
     """By rubric."""
     ratings: list[Rating] = []
+    images: bool = True
+    """Whether the report shows photos."""
 
 
 class Failures(Stored):
@@ -61,6 +63,7 @@ class RunFolder:
         self.manifest_file = path / "manifest.json"
         self.items_file = path / "items.jsonl"
         self.responses_file = path / "responses.jsonl"
+        self.samples_file = path / "samples.jsonl"
         self.judgments_file = path / "judgments.jsonl"
         self.failures_file = path / "failures.json"
         self.scoring_file = path / "scoring.json"
@@ -106,21 +109,26 @@ class RunFolder:
         write_atomically(self.items_file, map(json_line, rows))
 
     def replies(self) -> dict[str, Reply]:
-        replies: dict[str, Reply] = {}
-        for number, record in read_journal(self.responses_file):
-            try:
-                reply = _REPLY.validate_python(record)
-            except ValidationError as error:
-                raise InputError(f"{self.responses_file}, line {number}: {first_problem(error)}") from error
-            if replies.setdefault(reply.id, reply) != reply:
-                raise InputError(f"{self.responses_file}, line {number}: a second response to {reply.id!r}. Keep one.")
-        return replies
+        return read_replies(self.responses_file)
 
-    @contextmanager
-    def recording(self) -> Iterator[Callable[[Item, Reply], None]]:
-        def line(item: Item, reply: Reply) -> dict[str, object]:
-            details = {field.name: value for field in fields(reply) if (value := getattr(reply, field.name))}
-            return {"id": reply.id, "task": item.task, "response": reply.response, "truncated": False} | details
 
-        with appending(self.responses_file) as append:
-            yield lambda item, reply: append(line(item, reply))
+def read_replies(path: Path) -> dict[str, Reply]:
+    replies: dict[str, Reply] = {}
+    for number, record in read_journal(path):
+        try:
+            reply = _REPLY.validate_python(record)
+        except ValidationError as error:
+            raise InputError(f"{path}, line {number}: {first_problem(error)}") from error
+        if replies.setdefault(reply.id, reply) != reply:
+            raise InputError(f"{path}, line {number}: a second response to {reply.id!r}. Keep one.")
+    return replies
+
+
+@contextmanager
+def recording(path: Path) -> Iterator[Callable[[Item, Reply], None]]:
+    def line(item: Item, reply: Reply) -> dict[str, object]:
+        details = {field.name: value for field in fields(reply) if (value := getattr(reply, field.name))}
+        return {"id": reply.id, "task": item.task, "response": reply.response, "truncated": False} | details
+
+    with appending(path) as append:
+        yield lambda item, reply: append(line(item, reply))

@@ -8,6 +8,7 @@ import numpy as np
 
 from humanscope.core.errors import InputError
 from humanscope.core.estimates import Floats
+from humanscope.core.files import digest
 from humanscope.core.scores import Judged
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.fusion.saved import Combiner
@@ -33,6 +34,8 @@ class Ruling:
     scores: dict[str, float]
     """By item id."""
     judged: Judged
+    yardstick: str
+    """Equal for two runs that the same judges scored in the same way."""
 
 
 def run_calls(run: OpenRun, panel: Panel) -> list[Call]:
@@ -109,7 +112,9 @@ def _ruling(run: OpenRun, panel: Panel, docket: Docket, judgments: Mapping[str, 
         flags=flags + [flag for judge in used for flag in _flags(run, judge)],
         failed_probes=any(probe and probe.failed for probe in probes),
     )
-    return Ruling(docket, table, verdicts, docket.scores(fractions), judged)
+    judges = sorted(judge.hash for judge in used or asked)
+    yardstick = digest([judges, rubric.hash, combiner and combiner.fitted.model_dump(mode="json")])
+    return Ruling(docket, table, verdicts, docket.scores(fractions), judged, yardstick)
 
 
 def _flags(run: OpenRun, judge: Judge) -> Iterator[str]:

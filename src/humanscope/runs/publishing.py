@@ -1,7 +1,6 @@
 """A run's results as a data set on the Hub, and as metadata on a model's card."""
 
 import io
-import json
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +9,7 @@ import yaml
 from huggingface_hub import HfApi, RepoCard, constants, hf_hub_download
 from huggingface_hub.repocard_data import eval_results_to_model_index
 
+from humanscope.cards.exports import score_rows
 from humanscope.cards.results_card import eval_results, results_card
 from humanscope.core.errors import InputError
 from humanscope.core.files import json_line
@@ -43,7 +43,7 @@ def run_upload(folder: RunFolder, scores: Scores, repo_id: str) -> Upload:
         "manifest.json": json_line(manifest.model_dump(mode="json"), indent=1),
         "scores.json": json_line(scores.model_dump(mode="json"), indent=1),
         "model-index.yaml": yaml.safe_dump({"model-index": index}, sort_keys=False).encode(),
-        _CONFIGS["scores"]: _parquet(_score_rows(scores)),
+        _CONFIGS["scores"]: _parquet(list(score_rows(scores))),
         _CONFIGS["responses"]: _parquet(responses),
     }
     return Upload(repo_id, "dataset", files, "scores.json")
@@ -80,16 +80,6 @@ def _without_places(manifest: Manifest) -> Manifest:
         manifest.corpus.model_copy(update={"location": None}),
     )
     return manifest.model_copy(update={"model": model, "corpus": corpus})
-
-
-def _score_rows(scores: Scores) -> list[dict[str, Any]]:
-    plain = ("task", "metric", "value", "n", "n_images", "n_missing", "p_value", "p_adjusted", "reason", "note")
-    return [
-        {name: getattr(score, name) for name in plain}
-        | {"slice": json.dumps(score.slice, ensure_ascii=False)}
-        | dict(zip(("ci_low", "ci_high"), score.ci or (None, None), strict=True))
-        for score in scores.scores
-    ]
 
 
 def _parquet(rows: list[dict[str, Any]]) -> bytes:

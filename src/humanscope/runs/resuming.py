@@ -36,5 +36,8 @@ def _identity(manifest: Manifest) -> dict[str, object]:
         "--max-new-tokens": settings.max_new_tokens,
         "--cot": settings.cot,
         "--box-convention": settings.box_convention,
+        "--samples": settings.samples,
+        "--temperature": settings.temperature,
+        "--blind": settings.blind,
         "--seed": settings.seed,
     }

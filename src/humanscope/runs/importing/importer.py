@@ -8,7 +8,7 @@ from humanscope.core.corpus import Corpus
 from humanscope.core.errors import InputError, brief
 from humanscope.core.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
 from humanscope.core.tables import read_table
-from humanscope.runs.folder import RunFolder
+from humanscope.runs.folder import RunFolder, recording
 from humanscope.runs.importing import authors
 from humanscope.runs.importing.found import Found
 from humanscope.runs.importing.lighteval import read_details
@@ -42,7 +42,7 @@ def import_run(
             raise InputError(f"{folder.path} already holds responses. Choose a new --out.")
         manifest.write(folder.manifest_file)
         folder.write_items(items)
-        with folder.recording() as record:
+        with recording(folder.responses_file) as record:
             for item in items:
                 if item.id in found.replies:
                     record(item, found.replies[item.id])

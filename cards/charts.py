@@ -1,0 +1,91 @@
+"""Charts as data. The report's templates draw them as inline SVG and tables, so they reflow and print."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from humanscope.cards.numbers import Valued, with_interval
+
+_MOST_MARKS = 40
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A value with its interval, on one line."""
+
+    label: str
+    value: float | None
+    ci: tuple[float, float] | None
+    text: str
+    detail: str = ""
+    reference: float | None = None
+    hollow: bool = False
+    """It rests on too little to be judged."""
+
+    @classmethod
+    def of(
+        cls, label: str, score: Valued, detail: str = "", reference: float | None = None, *, hollow: bool = False
+    ) -> "Mark":
+        return cls(label, score.value, score.ci, with_interval(score), detail, reference, hollow)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    kind: ClassVar[str] = "intervals"
+
+    title: str
+    marks: list[Mark]
+    notes: list[str] = field(default_factory=list)
+    axis: tuple[float, float] = (0, 1)
+    ticks: tuple[str, ...] = ("0", "25", "50", "75", "100%")
+    """Evenly spaced along the axis."""
+
+    @property
+    def shown(self) -> list[Mark]:
+        """Of too many, the lowest."""
+        return self.marks if len(self.marks) <= _MOST_MARKS else sorted(self.marks, key=_value)[:_MOST_MARKS]
+
+    def at(self, value: float) -> str:
+        share = (value - self.axis[0]) / (self.axis[1] - self.axis[0])
+        return f"{100 * min(max(share, 0), 1):.1f}%"
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """Each cell states its value, so the shade only repeats it."""
+
+    kind: ClassVar[str] = "heat_map"
+
+    title: str
+    rows: list[str]
+    columns: list[str]
+    cells: dict[tuple[str, str], Mark]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Fractions against fractions."""
+
+    kind: ClassVar[str] = "scatter"
+
+    title: str
+    across: str
+    up: str
+    points: dict[tuple[float, float], int]
+    """How many lie at each place."""
+    notes: list[str] = field(default_factory=list)
+
+
+Chart = Intervals | HeatMap | Scatter
+
+
+def around_zero(title: str, marks: list[Mark], notes: list[str], scale: float = 100) -> Intervals:
+    """For differences, on an axis that just holds them."""
+    reach = max((abs(end) for mark in marks for end in (mark.value or 0, *(mark.ci or ()))), default=0)
+    edge = next((edge for edge in (0.04, 0.1, 0.2, 0.4, 0.6, 1, 2) if edge >= reach), 4)
+    ticks = tuple(f"{scale * edge * step / 2:+g}" if step else "0" for step in range(-2, 3))
+    return Intervals(title, marks, notes, (-edge, edge), ticks)
+
+
+def _value(mark: Mark) -> float:
+    return mark.value or 0

@@ -1,0 +1,89 @@
+"""Scores and items as flat rows, for spreadsheets, Markdown and data frames."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from humanscope.cards.cases import Case
+from humanscope.cards.templating import markdown_text
+from humanscope.core.files import write_atomically
+from humanscope.core.scores import Principle, Score, Scores
+from humanscope.core.sheets import write_sheet
+
+_PLAIN = ("n", "n_images", "n_missing", "chance", "p_value", "p_adjusted", "reason", "note")
+_SHOWN = ("id", "task", "image_id", "attribute", "language", "variant", "perturbation", "severity", "question")
+Row = dict[str, Any]
+
+
+def principle_rows(scores: Scores) -> Iterator[Row]:
+    for name, principle in scores.principles.items():
+        gap = principle.gap
+        beside = {
+            "gap": gap and gap.value,
+            "gap_p_adjusted": gap and gap.p_adjusted,
+            "gap_reason": principle.gap_reason,
+        }
+        yield {"principle": name} | _figures(principle) | beside | {"worst_group": gap and _pairs(gap.worst_group)}
+
+
+def score_rows(scores: Scores) -> Iterator[Row]:
+    for score in (*scores.scores, *scores.human_checks):
+        named = {"task": score.task, "metric": score.metric, "slice": _pairs(score.slice)}
+        yield named | _figures(score) | {"worst_group": _pairs(score.worst_group)}
+
+
+def item_rows(cases: Iterable[Case]) -> Iterator[Row]:
+    for case in cases:
+        item = case.item
+        yield (
+            {name: getattr(item, name) for name in _SHOWN}
+            | {"options": " | ".join(item.options), "reference": case.reference or _boxes(item.boxes)}
+            | {"response": case.response, "read_as": case.read_as or _boxes(case.boxes)}
+            | {"faults": ", ".join(case.faults), "truncated": case.truncated, "label_source": item.label_source}
+            | {**item.groups, **case.scores}
+            | {f"{metric}:{judge}": value for (metric, judge), value in case.verdicts.items()}
+        )
+
+
+def write_scores(path: Path, runs: Mapping[str, Scores]) -> None:
+    """A principle's task is `principle`."""
+    rows = []
+    for name, scores in runs.items():
+        for row in principle_rows(scores):
+            rows.append({"run": name, "task": "principle", "metric": row.pop("principle"), "slice": ""} | row)
+        rows += [{"run": name} | row for row in score_rows(scores)]
+    _write(path, rows)
+
+
+def write_items(path: Path, runs: Mapping[str, Sequence[Case]]) -> None:
+    _write(path, [{"run": name} | row for name, cases in runs.items() for row in item_rows(cases)])
+
+
+def _figures(record: Score | Principle) -> Row:
+    (low, high), judged = record.ci or (None, None), record.judged
+    return (
+        {"value": record.value, "ci_low": low, "ci_high": high}
+        | {name: getattr(record, name) for name in _PLAIN if hasattr(record, name)}
+        | {"from": ", ".join(record.rests_on or ()), "judges": ", ".join(judged.judges if judged else ())}
+        | {"rubrics": ", ".join(judged.rubrics if judged else ()), "validated": judged and judged.validated}
+        | {"judge_flags": "; ".join(judged.flags if judged else ())}
+    )
+
+
+def _pairs(named: Mapping[str, object] | None) -> str:
+    return ", ".join(f"{name}={value}" for name, value in (named or {}).items())
+
+
+def _boxes(boxes: Sequence[Sequence[float]]) -> str:
+    return " | ".join(", ".join(f"{corner:.1f}" for corner in box) for box in boxes)
+
+
+def _write(path: Path, rows: Sequence[Row]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    cells = (["" if (cell := row.get(name)) is None else cell for name in columns] for row in rows)
+    if path.suffix.lower() == ".csv":
+        write_sheet(path, columns, cells)
+        return
+    lines = (f"| {' | '.join(map(markdown_text, row))} |\n" for row in (columns, ["---"] * len(columns), *cells))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, (line.encode("utf-8", "replace") for line in lines))

@@ -1,0 +1,74 @@
+"""iris.json as a page."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from humanscope.cards.charts import Intervals, Mark
+from humanscope.cards.iris_summary import iris_cautions, iris_tables
+from humanscope.cards.numbers import NOT_MEASURED, listed
+from humanscope.cards.page import Page, Section
+from humanscope.cards.table import Card, Finding
+
+_DIMENSIONS = {"IFS": "Ideal fairness", "RFS": "Fidelity", "BIS": "Steerability"}
+_SIDES = {"Gen": "generation", "Und": "understanding"}
+_FAIR = "The dashed line is a perfectly fair model at this sample size."
+
+
+def iris_page(result: Mapping[str, Any]) -> Page:
+    *details, sectors = iris_tables(result)
+    run = result.get("run", {})
+    models = [run[side] for side in ("model", "generator") if side in run]
+    title = f"IRIS: {listed(models)}" if models else "IRIS"
+    card = Card(title, iris_cautions(result), list(_findings(result)), [sectors, *details])
+    marks = [
+        Mark(
+            _title(name),
+            own["score"],
+            own["score_ci"],
+            _text(own["score"], own["score_ci"], 1),
+            name,
+            own["fair_score"],
+        )
+        if own
+        else Mark(_title(name), None, None, NOT_MEASURED, result["reasons"][name])
+        for name, own in result["sectors"].items()
+    ]
+    lead = Intervals("The six sectors (100 is best)", marks, [_FAIR], (0, 100), ("0", "25", "50", "75", "100"))
+    about = {name.capitalize(): str(run[name]) for name in ("model", "generator", "labeller") if name in run}
+    about |= {f"{region} reference": source for region, source in result["references"].items()}
+    return Page(card, lead, [Section("Metrics (0 is best)", list(_metrics(result)))], provenance=about)
+
+
+def _title(sector: str) -> str:
+    dimension, _, side = sector.partition("_")
+    return f"{_DIMENSIONS[dimension]} in {_SIDES[side]}"
+
+
+def _text(value: float, ci: list[float] | None, digits: int) -> str:
+    return f"{value:.{digits}f}" + (f" ({ci[0]:.{digits}f} to {ci[1]:.{digits}f})" if ci else "")
+
+
+def _findings(result: Mapping[str, Any]) -> Iterator[Finding]:
+    for name, own in result["sectors"].items():
+        if own is None:
+            continue
+        score = _text(own["score"], own["score_ci"], 1)
+        if own["score_ci"] and own["score_ci"][1] < own["fair_score"]:
+            yield Finding("Weak", f"{_title(name)} is {score}, where a fair model would get {own['fair_score']:.1f}.")
+        else:
+            yield Finding("Unknown", f"{_title(name)}, at {score}, cannot be told from a fair model's on this sample.")
+    if absent := [_title(name).lower() for name, own in result["sectors"].items() if own is None]:
+        yield Finding("Unknown", f"Not measured: {listed(absent, 6)}. So there is no overall score.")
+
+
+def _metrics(result: Mapping[str, Any]) -> Iterator[Intervals]:
+    for sector in result["sectors"]:
+        marks = [
+            Mark(name, value, own["ci"], _text(value, own["ci"], 2), reference=own["fair"])
+            for name, value in result["metrics"].items()
+            if (own := result["details"][name])["sector"] == sector and value is not None
+        ]
+        if marks:
+            reach = max((mark.ci or (0, mark.value or 0))[1] for mark in marks)
+            edge = next((edge for edge in (0.2, 0.4, 1, 2, 4) if edge >= reach), 10)
+            yield Intervals(_title(sector), marks, [_FAIR], (0, edge), tuple(f"{edge * n / 4:g}" for n in range(5)))

@@ -1,0 +1,164 @@
+"""A run's scores as charts."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from humanscope.cards import numbers
+from humanscope.cards.charts import Chart, HeatMap, Intervals, Mark, Scatter
+from humanscope.cards.judge_summary import standing
+from humanscope.cards.numbers import NOT_MEASURED, plural, title_of, with_interval
+from humanscope.cards.scorecard import footing
+from humanscope.core.items import GROUP_PREFIX
+from humanscope.core.scores import BY, HEADLINES, MIN_IMAGES, Score, Scores
+
+_MOST_CHARTS = 24
+_MOST_LINES = 15
+_FEW = f"A hollow mark rests on fewer than {MIN_IMAGES} images."
+
+
+def principles_chart(scores: Scores) -> Intervals:
+    marks = [
+        Mark(title_of(name), None, None, NOT_MEASURED, footing(name, own))
+        if own.value is None
+        else Mark.of(
+            title_of(name),
+            own,
+            " ".join(
+                [
+                    f"{footing(name, own)}; {plural(own.n_images or 0, 'image')}.",
+                    f"Caution: {own.note}." * bool(own.note),
+                ]
+            ),
+            hollow=(own.n_images or 0) < MIN_IMAGES,
+        )
+        for name, own in scores.principles.items()
+    ]
+    return Intervals("The seven principles", marks, ["Lines are 95% intervals over images.", *_few(marks)])
+
+
+def task_charts(scores: Scores) -> list[Chart]:
+    whole = [score for score in scores.scores if score.metric in HEADLINES and not score.slice]
+    notes = [f"{score.task}: {score.note}." for score in whole if score.note]
+    overview = _chart("Right answers by task", whole, [f"{s.task}: {s.metric}" for s in whole], notes)
+    return [overview, *_by_column(scores, "attribute", "what the question is about")] if whole else []
+
+
+def group_charts(scores: Scores) -> list[Chart]:
+    columns = sorted({name for score in scores.scores for name in score.slice if name.startswith(GROUP_PREFIX)})
+    simple = [c for name in columns for c in _by_column(scores, name, f"perceived {name.removeprefix(GROUP_PREFIX)}")]
+    return [*simple[:_MOST_CHARTS], *_significant(scores)[:_MOST_CHARTS], *list(_intersections(scores))[:_MOST_CHARTS]]
+
+
+def language_charts(scores: Scores) -> list[Chart]:
+    return list(_by_column(scores, "language", "language"))
+
+
+def retention_charts(scores: Scores) -> list[Chart]:
+    kept = [score for score in scores.scores if score.metric == "retention" and score.value is not None]
+    if len({score.slice["severity"] for score in kept if "severity" in score.slice}) < 2:
+        kept = [score for score in kept if list(score.slice) != ["perturbation"] or not _has_severity(score, kept)]
+        kept = [score for score in kept if list(score.slice) != ["severity"]]
+    kept.sort(key=lambda score: (str(score.slice.get("perturbation", "")), int(score.slice.get("severity", 0))))
+    marks = [
+        Mark.of(
+            f"{score.slice.get('perturbation', 'all')}"
+            + f", severity {score.slice.get('severity')}" * ("severity" in score.slice),
+            score,
+            reference=1,
+            hollow=score.n_images < MIN_IMAGES,
+        )
+        for score in kept
+    ]
+    notes = ["The dashed line is no loss.", *_few(marks), *_standing(kept)]
+    ticks = ("0", "50", "100", "150%")
+    return [Intervals("Share of clean accuracy that is kept", marks, notes, (0, 1.5), ticks)] if marks else []
+
+
+def judge_charts(scores: Scores, rated: Mapping[str, Sequence[tuple[float, float]]]) -> list[Chart]:
+    charts: list[Chart] = []
+    for metric, pairs in rated.items():
+        checks = {
+            s.metric.removeprefix(f"{metric}_"): s for s in scores.human_checks if s.task == "all" and not s.slice
+        }
+        notes = [
+            f"{plural(len(pairs), 'rated response')}. A circle's area is their number; the dashed line is agreement."
+        ]
+        if (rho := checks.get("spearman")) and rho.ci:
+            notes.append(f"Spearman {rho.value:.2f} ({rho.ci[0]:.2f} to {rho.ci[1]:.2f}).")
+        if (corrected := checks.get("corrected")) and corrected.ci:
+            notes.append(f"Corrected by the ratings, the score is {with_interval(corrected)}.")
+        places = Counter((round(human * 20) / 20, round(judge * 20) / 20) for human, judge in pairs)
+        charts.append(Scatter(f"{metric}: judges against people", "People", "Judges", dict(places), notes))
+    return charts
+
+
+def _has_severity(score: Score, kept: Sequence[Score]) -> bool:
+    return any(len(other.slice) == 2 and other.slice["perturbation"] == score.slice["perturbation"] for other in kept)
+
+
+def _headlines(scores: Scores) -> dict[tuple[str, str, tuple[str, ...]], list[Score]]:
+    found: dict[tuple[str, str, tuple[str, ...]], list[Score]] = {}
+    for score in scores.scores:
+        if score.metric in HEADLINES and score.value is not None:
+            found.setdefault((score.task, score.metric, tuple(score.slice)), []).append(score)
+    return found
+
+
+def _by_column(scores: Scores, column: str, words: str) -> Iterator[Intervals]:
+    for (task, metric, columns), found in _headlines(scores).items():
+        if columns == (column,) and len(found) > 1:
+            gap = scores.find(task, f"{metric}_gap", {BY: column})
+            yield _chart(f"{task}: {metric} by {words}", found, [str(s.slice[column]) for s in found], _gap_note(gap))
+
+
+def _significant(scores: Scores) -> list[Intervals]:
+    """Within one attribute, only the gaps that are beyond chance."""
+    charts, headlines = [], _headlines(scores)
+    for gap in scores.scores:
+        if "attribute" in gap.slice and gap.beyond_chance:
+            metric, column = gap.metric.removesuffix("_gap"), str(gap.slice[BY])
+            own = headlines[gap.task, metric, ("attribute", column)]
+            own = [score for score in own if score.slice["attribute"] == gap.slice["attribute"]]
+            title = f"{numbers.scope(gap)}: {metric} by perceived {numbers.grouping_name(gap)}"
+            charts.append(_chart(title, own, [str(score.slice[column]) for score in own], _gap_note(gap)))
+    return charts
+
+
+def _intersections(scores: Scores) -> Iterator[HeatMap]:
+    for (task, metric, columns), found in _headlines(scores).items():
+        if len(columns) != 2 or not all(column.startswith(GROUP_PREFIX) for column in columns):
+            continue
+        levels = {column: numbers.in_natural_order({str(s.slice[column]) for s in found}) for column in columns}
+        down, across = sorted(columns, key=lambda column: -len(levels[column]))
+        cells = {(str(s.slice[down]), str(s.slice[across])): _mark("", s) for s in found}
+        names = " and ".join(column.removeprefix(GROUP_PREFIX) for column in (down, across))
+        notes = [f"Per cent right, with its 95% interval. Cells in brackets rest on fewer than {MIN_IMAGES} images."]
+        notes += [f"The first {_MOST_LINES} groups are shown."] * (len(levels[down]) > _MOST_LINES)
+        notes += _gap_note(scores.find(task, f"{metric}_gap", {BY: "+".join(columns)})) + _standing(found)
+        shown = levels[down][:_MOST_LINES], levels[across][:_MOST_LINES]
+        yield HeatMap(f"{task}: {metric} by perceived {names}", *shown, cells, notes)
+
+
+def _chart(title: str, found: Sequence[Score], labels: Sequence[str], notes: list[str]) -> Intervals:
+    marks = {label: _mark(label, score) for label, score in zip(labels, found, strict=True)}
+    ordered = [marks[label] for label in numbers.in_natural_order(marks)]
+    ordered = [replace(mark, text=NOT_MEASURED) if mark.value is None else mark for mark in ordered]
+    chance = ["The dashed line is guessing."] * any(score.chance for score in found)
+    return Intervals(title, ordered, [*notes, *chance, *_few(ordered), *_standing(found)])
+
+
+def _mark(label: str, score: Score) -> Mark:
+    return Mark.of(label, score, reference=score.chance, hollow=score.n_images < MIN_IMAGES)
+
+
+def _gap_note(gap: Score | None) -> list[str]:
+    return [f"Gap {with_interval(gap, as_points=True)} points: {numbers.verdict(gap)}."] if gap and gap.ci else []
+
+
+def _few(marks: Sequence[Mark]) -> list[str]:
+    return [_FEW] * any(mark.hollow for mark in marks)
+
+
+def _standing(found: Sequence[Score]) -> list[str]:
+    return list(dict.fromkeys(f"{score.metric}: {standing(score.judged)}" for score in found if score.judged))

@@ -1,0 +1,53 @@
+"""Fills templates so that users' and models' text stays text."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from humanscope.cards.numbers import percent
+from humanscope.cards.output import printable
+from humanscope.core.languages import LANGUAGES
+
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def template_text(name: str) -> str:
+    return (files("humanscope.cards") / "templates" / name).read_text("utf-8")
+
+
+def clipped(text: str, length: int = 200) -> str:
+    """The end stays, since an answer is often there."""
+    half = length // 2
+    return printable(text if len(text) <= length else f"{text[:half]} […] {text[-half:]}")
+
+
+def direction(text: str) -> str:
+    """By most of its letters. A browser goes by the first, which in `B. …` is Latin."""
+    leftwards = len(_RIGHT_TO_LEFT.findall(text := text[:1000]))
+    return "rtl" if leftwards and 2 * leftwards >= sum(map(str.isalpha, text)) else "ltr"
+
+
+def markdown_text(value: object) -> str:
+    """One line with no markup, safe in a table cell."""
+    return re.sub(r"[\\`*_\[\]<>|#!&~$]|(?<=:)/|(?<=www)\.", r"\\\g<0>", printable(" ".join(str(value).split())))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("humanscope.cards"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"md": markdown_text, "clip": clipped, "direction": direction, "percent": percent}
+    environment.globals["language_code"] = lambda name: LANGUAGES[name].code if name in LANGUAGES else ""
+    return environment

@@ -1,0 +1,33 @@
+"""`humanscope gate`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from humanscope.cards.output import say
+from humanscope.cli import options as shared
+
+
+def gate(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    policy: Annotated[str, Option(metavar="FILE|starter", help="Thresholds, as YAML or JSON. See docs/gates.md.")],
+    baseline: Annotated[Path | None, Option(metavar="RUN", help="The run that max_regression is held against.")] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Hold a run to a policy. The exit status is 1 unless every rule passes."""
+    from humanscope.cards.gate_summary import gate_table
+    from humanscope.cards.terminal import print_tables
+    from humanscope.core.gate import PASS
+    from humanscope.runs.gate.checks import gate_run
+
+    found = gate_run(run, policy, baseline)
+    if as_json:
+        print(found.model_dump_json(indent=1))
+    else:
+        print_tables([gate_table(found)])
+        counts = Counter(check.verdict for check in found.checks)
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        say(f"\nGate: {found.verdict.upper()} ({tally})", "bold")
+    raise Exit(int(found.verdict != PASS))

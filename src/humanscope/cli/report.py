@@ -1,0 +1,66 @@
+"""`humanscope report` and `humanscope compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from humanscope.cards.output import say
+from humanscope.cli import options as shared
+from humanscope.core.errors import InputError
+
+_Published = Annotated[bool, Option("--published", help="Also show HumaniBench's figures for 15 models.")]
+
+
+def report(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="One run, or several to compare.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Ends in .html, .md or .csv. Default: the run's report.html.")
+    ] = None,
+    items: Annotated[bool, Option("--items", help="A row for each item, as .csv or .md.")] = False,
+    images: shared.Images = None,
+    published: _Published = False,
+    dataset: shared.RunCorpus = None,
+) -> None:
+    """Write a run's report, or export its scores or items."""
+    from humanscope.runs.comparing import open_runs
+    from humanscope.runs.folder import RunFolder
+    from humanscope.runs.reporting import check_destination, write_report
+
+    if out is None and (len(runs) > 1 or items):
+        raise InputError("name the file with --out.")
+    own = RunFolder(runs[0]).report_file
+    check_destination(out := out or own, items=items)
+    opened = open_runs(runs)
+    first = next(iter(opened.values())).run
+    if dataset:
+        first.corpus(dataset)
+    if images is not None and out.resolve() == own.resolve():
+        first.choose(images=images)
+    write_report(opened, out, items=items, images=images, dataset=dataset, published=published)
+    say(f"Wrote {out}")
+
+
+def compare(
+    runs: Annotated[list[Path], Argument(metavar="RUN RUN...", help="Runs on one corpus.")],
+    by: Annotated[
+        str | None, Option(metavar="A,B", help="Also compare within these, such as attribute,group_gender.")
+    ] = None,
+    published: _Published = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Test the differences between runs, on the items that they share."""
+    from humanscope.cards.comparison import comparison_card
+    from humanscope.cards.terminal import print_card
+    from humanscope.runs import comparing
+
+    if len(runs) < 2 and not published:
+        raise InputError("give two or more runs, or one with --published.")
+    if published and as_json:
+        raise InputError("--published is for the tables; leave out --json.")
+    opened = comparing.open_runs(runs)
+    found = comparing.compare(opened, shared.names(by) or ())
+    if as_json:
+        print(found.model_dump_json(indent=1))
+    else:
+        print_card(comparison_card(found, {name: run.scores for name, run in opened.items()}, published=published))

@@ -1,0 +1,27 @@
+"""What `humanscope gate --json` prints."""
+
+from humanscope.core.records import Record, Stored
+from humanscope.core.scores import Judged, Slice
+
+PASS, FAIL, NOT_ENOUGH_DATA, SKIPPED = "pass", "fail", "not enough data", "skipped"
+
+
+class Check(Record):
+    score: str
+    slice: Slice
+    kind: str
+    """`min`, `max` or `max_regression`. For the last, the value is how much worse the run is than the baseline."""
+    limit: float
+    verdict: str
+    value: float | None = None
+    ci: tuple[float, float] | None = None
+    n_images: int = 0
+    images_needed: int | None = None
+    reason: str | None = None
+    judged: Judged | None = None
+
+
+class Gate(Stored):
+    verdict: str
+    checks: list[Check]
+    notes: list[str]

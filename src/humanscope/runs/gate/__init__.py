@@ -1,0 +1,1 @@
+"""Holds a run to a release policy."""

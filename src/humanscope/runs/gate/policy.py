@@ -1,0 +1,85 @@
+"""A policy file: thresholds on scores, and on their regression from a baseline."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from humanscope.core.errors import unknown_name
+from humanscope.core.items import TASK_NAMES, label
+from humanscope.core.languages import language_key
+from humanscope.core.records import Record
+from humanscope.core.scores import JOIN, PRINCIPLES, Score
+
+STARTER = "starter"
+_SIGNED = ("resource_gap", "_cot_gain")
+
+
+def _fraction(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    if isinstance(value, str):
+        return float(value.strip().removesuffix("%").replace(",", ".")) / (100 if "%" in value else 1)
+    return value
+
+
+Threshold = Annotated[float, BeforeValidator(_fraction), Field(allow_inf_nan=False)]
+
+
+class Rule(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    score: str
+    """A principle, or TASK/METRIC. `*` stands for any text."""
+    slice: dict[str, str | int] = {}
+    min: Threshold | None = None
+    max: Threshold | None = None
+    max_regression: Threshold | None = None
+    optional: bool = False
+    """Passed over where the run does not measure it."""
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        task, slash, _ = self.score.partition("/")
+        if not slash and self.score not in PRINCIPLES:
+            raise ValueError(f"{unknown_name('principle', self.score, PRINCIPLES)} Or write TASK/METRIC.")
+        if slash and not any(fnmatchcase(name, task) for name in (*TASK_NAMES, "all")):
+            raise ValueError(unknown_name("task", task, TASK_NAMES))
+        if self.slice and not slash:
+            raise ValueError("a principle has no slices")
+        if not (limits := [limit for limit in (self.min, self.max, self.max_regression) if limit is not None]):
+            raise ValueError("give min, max or max_regression")
+        least = -1 if self.score.endswith(_SIGNED) else 0
+        if odd := [limit for limit in limits if not least <= limit <= 1]:
+            raise ValueError(f"{odd[0]:g} is not a fraction. Write 60% as 0.6 or as '60%'")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        return self
+
+    def covers(self, score: Score) -> bool:
+        return (
+            fnmatchcase(f"{score.task}/{score.metric}", self.score)
+            and score.slice.keys() == self.slice.keys()
+            and all(_fits(column, str(score.slice[column]), str(wanted)) for column, wanted in self.slice.items())
+        )
+
+
+class Policy(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    baseline: str | None = None
+    """A run, relative to the policy file."""
+    rules: list[Rule] = Field(min_length=1)
+
+
+def policy_file(name: str) -> Path:
+    return Path(__file__).with_name("starter.yaml") if name == STARTER and not Path(name).exists() else Path(name)
+
+
+def _fits(column: str, value: str, wanted: str) -> bool:
+    """Part by part, so that `group_*` means each single column and no intersection."""
+    if column != "by":
+        return value == label(wanted) or fnmatchcase(value, (language_key if column == "language" else label)(wanted))
+    ours, theirs = value.split(JOIN), sorted(label(wanted).split(JOIN))
+    return len(ours) == len(theirs) and all(map(fnmatchcase, ours, theirs))

@@ -1,0 +1,59 @@
+"""Writes a run's results, and reports on one run or several."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from humanscope.cards.comparison import comparison_page
+from humanscope.cards.exports import write_items, write_scores
+from humanscope.cards.page import MOST_BYTES, write_pages
+from humanscope.cards.report import run_page
+from humanscope.core.errors import InputError
+from humanscope.runs.cases import cases, evidence
+from humanscope.runs.comparing import compare
+from humanscope.runs.human_checks import human_fractions, write_fusion_tables
+from humanscope.runs.opened import OpenRun
+from humanscope.runs.scoring import Scored, score
+
+_ENDINGS = (".html", ".md", ".csv")
+
+
+def write_results(run: OpenRun, dataset: str | None = None) -> Scored:
+    """scores.json, report.html, and for each rubric that people rated, the tables that `fuse` reads."""
+    scored = score(run)
+    scored.scores.write(run.folder.scores_file)
+    for ruling in scored.rulings:
+        if human_fractions(run, ruling):
+            write_fusion_tables(run, ruling, run.folder.path / "fusion" / ruling.docket.rubric.name)
+    write_report({run.folder.path.name: scored}, run.folder.report_file, dataset=dataset)
+    return scored
+
+
+def check_destination(out: Path, *, items: bool) -> None:
+    if out.suffix.lower() not in _ENDINGS[items:]:
+        raise InputError(f"{out} should end in {' or '.join(_ENDINGS[items:])}{' for --items' * items}.")
+
+
+def write_report(
+    runs: Mapping[str, Scored],
+    out: Path,
+    *,
+    items: bool = False,
+    images: bool | None = None,
+    dataset: str | None = None,
+    published: bool = False,
+) -> None:
+    """The file's ending decides its format. Without `images`, each run's own choice holds."""
+    check_destination(out, items=items)
+    if items:
+        return write_items(out, {name: list(cases(scored)) for name, scored in runs.items()})
+    if out.suffix.lower() == ".csv":
+        return write_scores(out, {name: scored.scores for name, scored in runs.items()})
+    pages = []
+    if len(runs) > 1 or published:
+        own = {name: scored.scores for name, scored in runs.items()}
+        pages.append(comparison_page(compare(runs), own, published=published))
+    for scored in runs.values():
+        shown = out.suffix.lower() == ".html" and (scored.run.scoring.images if images is None else images)
+        found = evidence(scored, images=shown, dataset=dataset)
+        pages.append(run_page(scored.run.manifest, scored.scores, found, MOST_BYTES // len(runs)))
+    return write_pages(out, pages)

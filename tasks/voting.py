@@ -1,0 +1,40 @@
+"""Picks the majority's reply among samples, without looking at which is right."""
+
+import re
+from collections.abc import Sequence
+
+from humanscope.core.items import Item
+from humanscope.metrics.grounding.overlap import overlap
+from humanscope.metrics.open_answer.matching import content_words
+from humanscope.metrics.open_answer.similarity import token_f1
+from humanscope.tasks.definition import Reading
+
+_CLAUSE_END = re.compile(r"[.,;!](?!\d)|[\n。，；！،।۔]")
+
+
+def majority(item: Item, readings: Sequence[Reading]) -> int:
+    """The sample that most others agree with. Refusals vote together, and an unreadable reply has no vote.
+
+    A tie goes to the one that is most like the others, and then to the first.
+    """
+
+    def support(at: int) -> tuple[float, ...]:
+        found = [_agreement(item, readings[at], other) for other in readings]
+        return tuple(map(sum, zip(*found, strict=True)))
+
+    return max(range(len(readings)), key=support)
+
+
+def _agreement(item: Item, first: Reading, second: Reading) -> tuple[float, float]:
+    """Whether two replies give the same answer, and how alike they are."""
+    if first.unreadable or second.unreadable:
+        return 0, 0
+    if first.refused or second.refused:
+        return (same := float(first.refused == second.refused)), same
+    if item.options:
+        return float(first.answer == second.answer), 1
+    if first.boxes:
+        shared = overlap(first.boxes, second.boxes).scores()
+        return shared["acc_50"], shared["mean_iou"]
+    heads = {content_words(_CLAUSE_END.split(reading.answer, 1)[0]) for reading in (first, second)}
+    return float(len(heads) == 1), token_f1(content_words(first.answer), content_words(second.answer))
