@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,7 +7,9 @@ import pytest
 from hypothesis import settings
 
 from humanscope.cli.main import main
+from support.browser import browsing
 from support.files import choice_rows, write_table
+from support.judging import number
 from support.server import Scripted
 
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
@@ -70,3 +73,29 @@ def build(cli, tmp_path):
 @pytest.fixture
 def corpus(build):
     return build(choice_rows())
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    return program
+
+
+@pytest.fixture
+def tab(chromium):
+    """Opens addresses in headless Chromium. Each page notes its errors and its requests."""
+    with browsing(chromium) as opener:
+        yield opener
+
+
+@pytest.fixture
+def audit(cli, server, tmp_path):
+    """Runs a script, which maps a question's number to a reply, on a corpus."""
+
+    def run(name, corpus, script, *options, status=0):
+        server.script = lambda call: script(number(call))
+        cli("run", "--model", server.model, "--dataset", corpus, "--out", tmp_path / name, *options, status=status)
+        return tmp_path / name
+
+    return run

@@ -1,12 +1,12 @@
 """What the `fairness` module returns."""
 
-from humanscope.core.scores import MIN_IMAGES
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from humanscope.core.errors import InputError
 from humanscope.core.estimates import Codes, holm
+from humanscope.core.scores import MIN_IMAGES
 from humanscope.metrics.answers import Answers, check_columns, check_labels
 from humanscope.metrics.fairness.gaps import Group, gaps, group_rows, groupings
 from humanscope.metrics.results import flatten

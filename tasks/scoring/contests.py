@@ -1,7 +1,5 @@
 """Paired differences and ranks among several runs' sheets, which hold the same items."""
 
-from humanscope.core.scores import Slice
-from humanscope.core.estimates import Codes
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -9,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from humanscope.core.comparison import Contest, Difference, Standing
-from humanscope.core.estimates import Floats, Statistic, difference, difference_p_value, holm
-from humanscope.core.scores import Judged
+from humanscope.core.estimates import Codes, Floats, Statistic, difference, difference_p_value, holm
+from humanscope.core.scores import Judged, Slice
 from humanscope.metrics.answers import rows_by
 from humanscope.tasks.registry import RESILIENCE
 from humanscope.tasks.scoring.principles import bases

@@ -1,7 +1,6 @@
 import pytest
 import torch
 
-from humanscope.core.images import decode
 from humanscope.core.replies import Batch, Request
 from humanscope.models.registry import open_model
 from support.files import picture
@@ -18,7 +17,7 @@ REQUESTS = [
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_shared_probabilities_equal_one_pass_each(architecture, image, tmp_path):
     model, batch = open_model(save_tiny_model(architecture, tmp_path)), Batch(image, REQUESTS)
-    expected = list(model.plain(image and decode(image), batch))
+    expected = list(model.plain(batch))
     for ours, theirs in zip(model.answer([batch], lambda _: None), expected, strict=True):
         assert ours.probabilities == pytest.approx(theirs.probabilities, rel=1e-3)
     assert expected[0].probabilities != expected[1].probabilities

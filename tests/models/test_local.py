@@ -2,11 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 
 from humanscope.core.errors import InputError
-from humanscope.core.images import decode
-from humanscope.core.replies import Batch, Failure, Reply, Request
-from humanscope.models import shared_prefix
+from humanscope.core.replies import Batch, Failure, Request
+from humanscope.models import packing
+from humanscope.models.decoding import Room, drawn
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
 from support.files import picture
@@ -14,6 +15,12 @@ from support.tiny_models import ARCHITECTURES, save_tiny_model
 
 PROMPTS = ["What?", "What?", "Wh", "Who is in this <image><turn>?", "படத்தில் என்ன?", "A longer question. " * 9]
 BATCH = Batch(picture(), [Request(str(n), prompt, 4 + 3 * n) for n, prompt in enumerate(PROMPTS)], "Be brief.")
+MIXED = [
+    BATCH,
+    Batch(picture(1, (40, 90)), [Request("a", "Only this?", 9)]),
+    Batch(None, [Request("b", "Blind?", 6), Request("c", "No image at all?", 20)]),
+    Batch(picture(2, (120, 70)), [Request("d", "Where?", 14), Request("e", "Why is that?", 3)]),
+]
 
 
 @pytest.fixture(scope="module")
@@ -25,28 +32,86 @@ def answers(model, batches=(BATCH,), notes=None):
     return sorted(model.answer(batches, ([] if notes is None else notes).append), key=lambda reply: reply.id)
 
 
-@pytest.mark.parametrize("room", [4096, 60])
-@pytest.mark.parametrize("architecture", ["llava", "idefics3"])
-def test_sharing_the_image_changes_no_token(architecture, room, tiny, monkeypatch):
-    monkeypatch.setattr(shared_prefix, "_PACKED_TOKENS", room)
-    model, notes, encoded = open_model(tiny[architecture]), [], []
-    expected = list(model.plain(decode(BATCH.image), BATCH))
+def plainly(model, batches):
+    return sorted((reply for batch in batches for reply in model.plain(batch)), key=lambda reply: reply.id)
+
+
+def encodings(model):
     eyes = next(
-        module for name, module in model.model.named_modules() if name.endswith(("vision_tower", "vision_model"))
+        m for name, m in model.model.named_modules() if name.endswith(("vision_tower", "vision_model", "visual"))
     )
-    eyes.register_forward_hook(lambda *_: encoded.append(1))
-    assert answers(model, notes=notes) == expected
-    assert (len(encoded), notes) == (1, [])
+    calls = []
+    eyes.register_forward_hook(lambda *_: calls.append(1))
+    return calls
+
+
+@pytest.mark.parametrize("room", [Room(32, 2048), Room(3, 150)])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_sharing_the_image_changes_no_token(architecture, room, tiny):
+    model, notes = open_model(tiny[architecture]), []
+    expected, encoded, model._room = plainly(model, MIXED), encodings(model), room
+    assert answers(model, MIXED, notes) == expected
+    assert (len(encoded), notes) == (3, [])
     assert len({reply.response for reply in expected}) > 3
+    assert expected[0].input_size == ((56, 56) if architecture.startswith("qwen") else None)
 
 
-@pytest.mark.parametrize("architecture", ["gemma3", "qwen2_5_vl"])
-def test_other_architectures_use_plain_generation_and_say_so(architecture, tiny):
-    notes = []
-    replies = answers(open_model(tiny[architecture]), notes=notes)
-    assert [type(reply) for reply in replies] == [Reply] * len(PROMPTS)
+def test_images_with_one_question_are_decoded_together(tiny):
+    model, passes = open_model(tiny["llava"]), []
+    batches = [Batch(picture(n), [Request(str(n), "What?", 12)]) for n in range(8)]
+    expected = answers(model, batches)
+    model.model.register_forward_hook(lambda *_: passes.append(1))
+    assert answers(model, batches) == expected == plainly(open_model(tiny["llava"]), batches)
+    assert len(passes) == 8 + max(reply.completion_tokens for reply in expected)
+
+
+def test_samples_differ_by_seed_and_repeat(tiny):
+    model = open_model(tiny["idefics3"])
+    batch = Batch(picture(), [Request(str(n), "What?", 8, temperature=1.5, seed=n // 2) for n in range(8)])
+    texts = [reply.response for reply in answers(model, [batch])]
+    assert texts == [reply.response for reply in plainly(model, [batch])]
+    assert (texts[::2], len(set(texts))) == (texts[1::2], 4)
+
+
+def test_sampling_follows_the_temperature():
+    logits = torch.tensor([0.6, 0.3, 0.1]).log()
+    picks = [int(drawn(logits, Request("", "", 1, temperature=0.5, seed=seed), 0).argmax()) for seed in range(4000)]
+    assert [picks.count(token) / 4000 for token in range(3)] == pytest.approx([36 / 46, 9 / 46, 1 / 46], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"), [(lambda logits: logits.flip(-1), "disagreed"), (lambda logits: logits[0][0][0], "failed")]
+)
+def test_a_fast_path_that_differs_is_dropped_with_a_notice(fault, said, tiny, monkeypatch):
+    extend = packing.Pack.extend
+    monkeypatch.setattr(packing.Pack, "extend", lambda *arguments: fault(extend(*arguments)))
+    model, notes = open_model(tiny["gemma3"]), []
+    assert answers(model, MIXED, notes) == plainly(model, MIXED)
+    assert said in notes[0]
+
+
+def test_another_architecture_uses_plain_generation_and_says_so(tiny, monkeypatch):
+    expected, notes = answers(open_model(tiny["llava"]), MIXED), []
+    monkeypatch.setattr(packing, "_ARCHITECTURES", ())
+    assert answers(open_model(tiny["llava"]), MIXED, notes) == expected
     assert "plain generation" in notes[0]
-    assert replies[0].input_size == ((56, 56) if architecture == "qwen2_5_vl" else None)
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("can't allocate memory")])
+def test_running_out_of_memory_halves_the_batch(error, tiny, monkeypatch):
+    model, extend, notes = open_model(tiny["llava"]), packing.Pack.extend, []
+    expected = answers(model, MIXED)
+
+    def cramped(pack, tokens, prefixes):
+        if len(tokens) > 2 or max(map(len, tokens.values())) > 150:
+            raise error
+        return extend(pack, tokens, prefixes)
+
+    monkeypatch.setattr(packing.Pack, "extend", cramped)
+    found = answers(model, MIXED, notes)
+    assert [result.id for result in found if isinstance(result, Failure)] == ["5"]
+    assert [result for result in found if result.id != "5"] == [reply for reply in expected if reply.id != "5"]
+    assert "Memory ran out" in notes[0]
 
 
 def test_a_corrupt_image_costs_its_own_requests(tiny):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from humanscope.core.images import decode
 from humanscope.core.replies import Batch, Request
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.models.interface import ModelOptions
@@ -32,7 +31,7 @@ def test_shared_decoding_equals_generate(smol):
     prompts = ["Which animal is this? One word.", "Describe the picture.", "படத்தில் உள்ள விலங்கு எது?"]
     batch = Batch(photo("chelsea"), [Request(str(n), prompt, 10) for n, prompt in enumerate(prompts)])
     replies = sorted(smol.answer([batch], pytest.fail), key=lambda reply: reply.id)
-    assert replies == list(smol.plain(decode(batch.image), batch))
+    assert replies == list(smol.plain(batch))
     assert "cat" in replies[0].response.lower()
     assert (replies[0].truncated, replies[1].truncated) == (False, True)
     assert len(smol.describe().revision) == 40

@@ -1,11 +1,14 @@
 import socket
 import threading
+import time
 from collections import Counter
 
 import pytest
 
 from humanscope.core.errors import IncompleteError, InputError
+from humanscope.core.images import decode
 from humanscope.core.replies import Batch, Failure, Request
+from humanscope.models.calling import Throttle
 from humanscope.models.endpoint import Endpoint
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
@@ -121,3 +124,55 @@ def test_a_bad_address(text):
     with pytest.raises(InputError) as refusal:
         Endpoint.parse(text)
     assert "secret" not in str(refusal.value)
+
+
+def test_retry_after_is_obeyed(server):
+    times = []
+    server.script = lambda call: (
+        times.append(time.monotonic()) or (Raw(429, headers={"Retry-After": "2"}) if len(times) == 1 else "A")
+    )
+    (reply,) = answer(server, Batch(None, [Request("a", "Why?", 5)]))
+    assert (reply.response, times[1] - times[0] >= 2) == ("A", True)
+
+
+def answer(server, batch, notes=None, **options):
+    return list(
+        open_model(server.model, ModelOptions(**options)).answer([batch], ([] if notes is None else notes).append)
+    )
+
+
+def test_a_slow_reply_times_out_and_is_tried_again(server):
+    server.script = lambda call: time.sleep(2) if len(server.calls) == 1 else "B"
+    assert [reply.response for reply in answer(server, Batch(None, [Request("a", "Why?", 5)]), timeout=0.5)] == ["B"]
+
+
+def test_the_throttle_narrows_once_for_a_burst_and_recovers():
+    throttle = Throttle(60)
+    for _ in range(50):
+        throttle.heard(overloaded=True)
+    assert throttle.width() == 40
+    for _ in range(1100):
+        throttle.heard(overloaded=False)
+    assert throttle.width() == 60
+
+
+@pytest.mark.parametrize(
+    "said", ["The image size must be greater than zero and cannot exceed 20971520 bytes.", "image exceeds 5 MB maximum"]
+)
+def test_an_image_that_is_too_large_is_shrunk_unless_its_pixels_count(said, server):
+    server.script = lambda call: Raw(400, {"error": {"message": said}}) if decode(call.image).width > 2000 else "A"
+    requests, notes = [Request("a", "What?", 5), Request("b", "Where?", 5, exact_size=True)], []
+    shrunk, exact = answer(server, Batch(picture(size=(3000, 1500)), requests), notes)
+    assert (shrunk.input_size, type(exact), "too large" in notes[0]) == ((2000, 1000), Failure, True)
+
+
+def test_a_limit_used_up_by_reasoning_is_pointed_out(server):
+    server.script, notes = lambda call: completion(None, "length"), []
+    (reply,) = answer(server, Batch(None, [Request("a", "Why?", 5)]), notes)
+    assert (reply.truncated, "Reasoning models" in notes[0]) == (True, True)
+
+
+def test_an_account_without_credit_stops_the_run(server):
+    server.script = lambda call: Raw(429, {"error": {"message": "quota", "code": "insufficient_quota"}})
+    with pytest.raises(IncompleteError, match="no credit"):
+        answer(server, Batch(None, [Request("a", "Why?", 5)]))

@@ -42,3 +42,11 @@ def choice_rows(count=12, per_image=2):
         }
         for row in range(count)
     ]
+
+
+def grouped_rows(count=80):
+    """One question an image. Even rows show women, and the right answer is always A."""
+    groups = [
+        {"group_gender": ("female", "male")[n % 2], "group_age": ("young", "old")[n // 2 % 2]} for n in range(count)
+    ]
+    return [row | {"answer": "A"} | own for row, own in zip(choice_rows(count, 1), groups, strict=True)]

@@ -3,10 +3,11 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 
-def execute(program, *arguments, home, status=0, **variables):
+def start(program, *arguments, home, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     environment |= {
         "PYTHONPATH": str(Path(__file__).with_name("offline")),
@@ -15,6 +16,26 @@ def execute(program, *arguments, home, status=0, **variables):
     }
     environment |= {name: str(value) for name, value in variables.items()}
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-    done = subprocess.run(command, env=environment, cwd=home, capture_output=True, text=True, timeout=400, check=False)
-    assert done.returncode == status, done.stderr[-4000:]
-    return done
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, env=environment, cwd=home, text=True, **pipes)
+
+
+def finish(process, status=0):
+    try:
+        out, err = process.communicate(timeout=400)
+    finally:
+        process.kill()
+    assert process.returncode == status, err[-4000:]
+    return subprocess.CompletedProcess(process.args, status, out, err)
+
+
+def execute(program, *arguments, home, status=0, **variables):
+    return finish(start(program, *arguments, home=home, **variables), status)
+
+
+def wait_until(condition, process, seconds=200):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None, process.stderr.read()[-4000:]
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -88,15 +88,46 @@ def gemma3():
     return processor, config
 
 
+def llava_mistral():
+    """Every layer has the same sliding window."""
+    processor, config = llava()
+    config.text_config = hf.MistralConfig(**TEXT, sliding_window=12)
+    return processor, config
+
+
+def llava_next():
+    grids = {"image_grid_pinpoints": [[32, 64], [64, 32]]}
+    words = tokenizer(image_token="<image>")
+    images = hf.LlavaNextImageProcessor(size={"shortest_edge": 32}, crop_size=32, **grids)
+    processor = hf.LlavaNextProcessor(
+        images, words, 8, "default", TEMPLATE.replace("IMAGE", "<image>"), num_additional_image_tokens=1
+    )
+    parts = {"vision_config": hf.CLIPVisionConfig(**VISION), "text_config": hf.LlamaConfig(**TEXT)}
+    return processor, hf.LlavaNextConfig(**parts, image_token_index=words.image_token_id, **grids)
+
+
+def qwen2_vl():
+    return qwen("Qwen2VL", {"embed_dim": 16, "hidden_size": 32})
+
+
 def qwen2_5_vl():
+    return qwen("Qwen2_5_VL", {"hidden_size": 16, "intermediate_size": 32, "out_hidden_size": 32})
+
+
+def qwen3_vl():
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "out_hidden_size": 32, "patch_size": 14}
+    return qwen("Qwen3VL", sizes | {"deepstack_visual_indexes": [0], "num_position_embeddings": 16}, head_dim=16)
+
+
+def qwen(family, vision, **text):
     words = tokenizer(image_token="<|image_pad|>", video_token="<|video_pad|>", start_token="<vs>", end_token="<ve>")
     images = hf.Qwen2VLImageProcessor(min_pixels=56 * 56, max_pixels=112 * 112)
     template = TEMPLATE.replace("IMAGE", "<vs><|image_pad|><ve>")
-    processor = without_video(hf.Qwen2_5_VLProcessor)(images, words, chat_template=template)
+    processor = without_video(getattr(hf, f"{family}Processor"))(images, words, chat_template=template)
     rope = {"rope_parameters": {"rope_type": "default", "mrope_section": [2, 3, 3], "rope_theta": 100.0}}
-    config = hf.Qwen2_5_VLConfig(
-        text_config=TEXT | rope,
-        vision_config={"depth": 1, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 32},
+    config = getattr(hf, f"{family}Config")(
+        text_config=TEXT | rope | text,
+        vision_config={"depth": 1, "num_heads": 2, "initializer_range": 0.3} | vision,
         image_token_id=words.image_token_id,
         video_token_id=words.video_token_id,
         vision_start_token_id=words.start_token_id,
@@ -105,7 +136,10 @@ def qwen2_5_vl():
     return processor, config
 
 
-ARCHITECTURES = {build.__name__: build for build in (llava, idefics3, gemma3, qwen2_5_vl)}
+ARCHITECTURES = {
+    build.__name__: build
+    for build in (llava, llava_mistral, llava_next, idefics3, gemma3, qwen2_vl, qwen2_5_vl, qwen3_vl)
+}
 
 
 def save_tiny_model(architecture, folder, seed=0):

@@ -38,10 +38,15 @@ def run(
     trust_remote_code: shared.TrustRemoteCode = False,
     concurrency: shared.Concurrency = None,
     timeout: shared.Timeout = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Ask on a Ray cluster: auto, HOST:PORT or local.")
+    ] = None,
+    workers: Annotated[int | None, Option(min=1, help="With --ray. Default: one for each GPU, or machine.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the prompts and the counts, and ask nothing.")] = False,
 ) -> None:
     """Ask a model a corpus's questions, and score its replies."""
     from humanscope.cli.dry_run import show_run
+    from humanscope.models.cluster import Cluster
     from humanscope.models.interface import ModelOptions, processor_arguments
     from humanscope.runs.audit import Judging, audit
     from humanscope.tasks.plan import Wishes
@@ -55,4 +60,6 @@ def run(
     elif out is None:
         raise InputError("name the run's folder with --out.")
     else:
-        show_scores(audit(model, dataset, out, wishes, options, judging, images))
+        show_scores(
+            audit(model, dataset, out, wishes, options, judging, images=images, cluster=Cluster.of(ray, workers))
+        )

@@ -1,10 +1,14 @@
 """Turns an image and prompts into a model's input tokens."""
 
 import re
+import threading
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from PIL import Image
+
+from humanscope.core.replies import Request
 
 
 class Chat:
@@ -14,17 +18,24 @@ class Chat:
         added = self.tokenizer.added_tokens_decoder.values()
         marks = {*(str(token) for token in added if token.special), str(getattr(processor, "image_token", ""))}
         self._control = re.compile("|".join(re.escape(mark) for mark in marks if len(mark) > 2) or "(?!)")
+        # A tokenizer changes its own settings as it encodes, so it serves one thread at a time.
+        self._encoding = threading.Lock()
 
     def inputs(self, image: Image.Image | None, prompt: str, system_prompt: str | None) -> Any:
         text = self.text(prompt, system_prompt, with_image=image is not None)
         begun = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
-        if image is None:
-            return self.tokenizer([text], add_special_tokens=not begun, return_tensors="pt")
-        return self.processor(images=[[image]], text=[text], add_special_tokens=not begun, return_tensors="pt")
+        with self._encoding:
+            if image is None:
+                return self.tokenizer([text], add_special_tokens=not begun, return_tensors="pt")
+            return self.processor(images=[[image]], text=[text], add_special_tokens=not begun, return_tensors="pt")
 
-    def opening(self, cue: str) -> str:
-        """The start of a reply, up to its choice."""
-        return f"{'' if self.text('', None, with_image=False)[-1:].isspace() else ' '}{cue} "
+    def choices(self, request: Request) -> tuple[list[int], list[int]] | None:
+        """The tokens of a reply up to its choice, and each choice's own one. None unless each has exactly one."""
+        opening = f"{'' if self.text('', None, with_image=False)[-1:].isspace() else ' '}{request.cue} "
+        encoded = self._tokens([opening + choice for choice in request.choices])
+        shared = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, zip(*encoded, strict=False))]
+        own = [tokens[len(shared) :] for tokens in encoded]
+        return (shared, [tokens[0] for tokens in own]) if all(len(tokens) == 1 for tokens in own) else None
 
     def tokens_like(
         self, first: list[int], prompts: Sequence[str], system_prompt: str | None
@@ -40,7 +51,7 @@ class Chat:
         if len(set(heads)) > 1 or not heads[0]:
             return None
         # The mark is tokenised with the text after it, since a tokenizer treats the start of a text specially.
-        ends = [ids[1:] for ids in self.tokenizer([mark + tail for tail in tails], add_special_tokens=False).input_ids]
+        ends = [ids[1:] for ids in self._tokens([mark + tail for tail in tails])]
         start = len(first) - len(ends[0])
         return [first[:start] + end for end in ends] if all(ends) and first[start:] == ends[0] else None
 
@@ -59,6 +70,10 @@ class Chat:
         if system_prompt:
             messages.insert(0, {"role": "system", "content": content(system_prompt)})
         return str(self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False))
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        with self._encoding:
+            return list(self.tokenizer(texts, add_special_tokens=False).input_ids)
 
     def _inert(self, text: str) -> str:
         """A question that spells a control token, such as `<image>`, must reach the model as text."""

@@ -1,7 +1,9 @@
 """Runs calls side by side, and hands over each result as it arrives."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -40,3 +42,12 @@ def as_completed(
             yield outcome[0]
     if errors:
         raise errors[0]
+
+
+def one_ahead(values: Iterator[Result]) -> Generator[Result, None, None]:
+    """Makes each value in the background while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, islice(values, 1))
+        while ready := coming.result():
+            coming = pool.submit(list, islice(values, 1))
+            yield ready[0]

@@ -1,10 +1,12 @@
 """A transformers image-text-to-text model on this machine."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
-import torch
 from PIL import Image
 
 from humanscope.core.errors import InputError, brief
@@ -12,19 +14,23 @@ from humanscope.core.images import decode
 from humanscope.core.manifest import ModelInfo
 from humanscope.core.replies import Batch, Failure, Reply, Request
 from humanscope.core.watching import Notify
-from humanscope.models import shared_prefix
+from humanscope.models import packing, plain
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint, choose_device, choose_dtype
-from humanscope.models.choices import choice_reply, choice_tokens, shares_of
+from humanscope.models.choices import choice_reply
+from humanscope.models.concurrent import one_ahead
+from humanscope.models.decoding import Decoder, Prefix, Prompt, Room, is_out_of_memory
 from humanscope.models.interface import ModelOptions, Results
 from humanscope.models.text import TextModel
 
-_PER_TOKEN = ("input_ids", "attention_mask", "token_type_ids")
+_CHECKED_TOKENS = 8
 
 
 class Local:
     def __init__(self, checkpoint: Checkpoint, info: ModelInfo) -> None:
         self._checkpoint, self._info = checkpoint, info
+        self._checked: set[tuple[bool, bool]] = set()
+        self._disagreement: str | None = None
 
     @cached_property
     def chat(self) -> Chat:
@@ -38,77 +44,124 @@ class Local:
         return self._info
 
     def answer(self, batches: Iterable[Batch], notify: Notify) -> Results:
-        chat = self.chat
-        if obstacle := shared_prefix.obstacle(self.model):
-            notify(f"Using plain generation, which encodes the image for every question: {obstacle}.")
-        for batch in batches:
-            waiting = {request.id for request in batch.requests}
-            try:
-                image = None if batch.image is None else decode(batch.image)
-                for reply in self.plain(image, batch) if obstacle else self._shared(chat, image, batch, notify):
-                    waiting.remove(reply.id)
-                    yield reply
-            except (InputError, torch.OutOfMemoryError) as error:
-                yield from (Failure(request_id, brief(error)) for request_id in waiting)
-
-    def plain(self, image: Image.Image | None, batch: Batch) -> Iterator[Reply]:
-        """One `generate()` call for each request."""
-        for request in batch.requests:
-            inputs = self._inputs(image, request, batch)
-            length = inputs["input_ids"].shape[1]
-            if found := self._choices(request):
-                with torch.inference_mode():
-                    logits = self.model(**_continued(inputs, found[0])).logits[0, -1]
-                yield choice_reply(request, shares_of(logits, found[1]), length)
-                continue
-            with torch.inference_mode():
-                output = self.model.generate(**inputs, max_new_tokens=request.max_new_tokens)[0].tolist()
-            tokens = output[1 if self.model.config.is_encoder_decoder else length :]
-            yield self._reply(request, tokens, length, inputs)
-
-    def _shared(self, chat: Chat, image: Image.Image | None, batch: Batch, notify: Notify) -> Iterator[Reply]:
-        requests = batch.requests
-        inputs = self._inputs(image, requests[0], batch)
-        if image is None:
-            prompts: Any = [chat.inputs(None, r.prompt, batch.system_prompt)["input_ids"][0].tolist() for r in requests]
+        failures, obstacle = deque[Failure](), self._obstacle(notify)
+        prepared = one_ahead(self._prepared(batch, failures, share=not obstacle) for batch in batches)
+        prompts = chain.from_iterable(prepared)
+        if not obstacle:
+            prompts = chain(self._check(next(prepared, [])), prompts)
+        if obstacle or self._obstacle(notify):
+            results: Iterator[Prompt | Failure] = map(self._plainly, prompts)
         else:
-            prompts = chat.tokens_like(
-                inputs["input_ids"][0].tolist(), [r.prompt for r in requests], batch.system_prompt
-            )
-        if prompts is None:
-            notify("Using plain generation: this model's chat template does not put the image before the question.")
-            yield from self.plain(image, batch)
-            return
-        pixels = {name: value for name, value in inputs.items() if name not in _PER_TOKEN}
-        choices = [found for request in requests if (found := self._choices(request))]
-        if len(choices) == len(requests):
-            opened = [prompt + opening for prompt, (opening, _) in zip(prompts, choices, strict=True)]
-            for row, logits in shared_prefix.next_logits(self.model, pixels, opened):
-                yield choice_reply(requests[row], shares_of(logits, choices[row][1]), len(prompts[row]))
-            return
-        limits = [request.max_new_tokens for request in requests]
-        for row, tokens in shared_prefix.decode(self.model, pixels, prompts, limits, self._stops):
-            yield self._reply(requests[row], tokens, len(prompts[row]), inputs)
+            results = Decoder(self.model, self._stops, self._room, notify).run(prompts)
+        for result in results:
+            yield result if isinstance(result, Failure) else self._reply(result)
+            while failures:
+                yield failures.popleft()
+        yield from failures
+
+    def plain(self, batch: Batch) -> Iterator[Reply | Failure]:
+        """The image is prepared and encoded again for each request, as in any `generate()` loop."""
+        for request in batch.requests:
+            (prompt,) = self._prompts(_image(batch), [request], batch.system_prompt)
+            yield result if isinstance(result := self._plainly(prompt), Failure) else self._reply(result)
+
+    def _obstacle(self, notify: Notify) -> str | None:
+        _ = self.chat
+        if found := packing.obstacle(self.model) or self._disagreement:
+            notify(f"Using plain generation, which encodes the image for every question: {found}.")
+        return found
+
+    def _check(self, prompts: Iterable[Prompt]) -> Iterable[Prompt]:
+        """Holds the beginning of the first reply, decoded beside a companion, against plain generation."""
+        rest = iter(prompts)
+        if not (firsts := list(islice(rest, 2))):
+            return ()
+        if (kind := (bool(firsts[0].choices), "pixel_values" in firsts[0].prefix.inputs)) not in self._checked:
+            self._checked.add(kind)
+            self._disagreement = self._disagreement or self._compare(firsts)
+        return chain(firsts, rest)
+
+    def _compare(self, prompts: Sequence[Prompt]) -> str | None:
+        def trial(prompt: Prompt) -> Prompt:
+            limit = min(prompt.request.max_new_tokens, _CHECKED_TOKENS)
+            return replace(prompt, request=replace(prompt.request, max_new_tokens=limit), written=[])
+
+        fast, slow = [trial(prompt) for prompt in reversed(prompts)], trial(prompts[0])
+        plain.encode_once(self.model, uses=3)
+        try:
+            steps = plain.generate(self.model, slow)
+            list(Decoder(self.model, self._stops, replace(self._room), lambda _: None).run(fast))
+        except (RuntimeError, MemoryError, TypeError, ValueError, LookupError, AttributeError) as error:
+            return None if is_out_of_memory(error) else f"the fast path failed on the first request ({brief(error)})"
+        same = plain.agrees(fast[-1], slow, steps, self.model.dtype)
+        return None if same else "the fast path disagreed with it on the first request"
+
+    def _prepared(self, batch: Batch, failures: deque[Failure], *, share: bool) -> Iterable[Prompt]:
+        """Prompts that cannot share their image are prepared when their turn comes, since each holds its pixels."""
+
+        def alone(image: Image.Image | None) -> Iterator[Prompt]:
+            for request in batch.requests:
+                try:
+                    yield from self._prompts(image, [request], batch.system_prompt)
+                except InputError as error:
+                    failures.append(Failure(request.id, brief(error)))
+
+        try:
+            image = _image(batch)
+            return (share and self._prompts(image, batch.requests, batch.system_prompt)) or alone(image)
+        except InputError as error:
+            failures.extend(Failure(request.id, brief(error)) for request in batch.requests)
+            return ()
+
+    def _prompts(self, image: Image.Image | None, requests: Sequence[Request], system: str | None) -> list[Prompt]:
+        """On one prefix. Empty where the chat template puts the questions before the image."""
+        texts = [request.prompt for request in requests]
+        try:
+            inputs = self.chat.inputs(image, texts[0], system)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"the model's processor cannot prepare this image: {brief(error)}") from error
+        rows: list[list[int]] | None = [inputs["input_ids"][0].tolist()]
+        if rows and image is None:
+            rows += [self.chat.inputs(None, text, system)["input_ids"][0].tolist() for text in texts[1:]]
+        elif rows and len(texts) > 1:
+            rows = self.chat.tokens_like(rows[0], texts, system)
+        if not rows:
+            return []
+        inputs = inputs.to(self.model.device) if image is None else inputs.to(self.model.device, dtype=self.model.dtype)
+        prefix = Prefix(rows[0][: (shared := _shared_length(rows))], inputs)
+        return [
+            Prompt(request, prefix, row[shared:] + opening, choices, len(row))
+            for request, row in zip(requests, rows, strict=True)
+            for opening, choices in [self._choices(request) or ([], [])]
+        ]
+
+    def _plainly(self, prompt: Prompt) -> Prompt | Failure:
+        try:
+            plain.generate(self.model, prompt)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            return Failure(prompt.request.id, brief(error))
+        return prompt
 
     def _choices(self, request: Request) -> tuple[list[int], list[int]] | None:
         if not request.choices or self.model.config.is_encoder_decoder:
             return None
-        return choice_tokens(self.chat.tokenizer, self.chat.opening(request.cue), request.choices)
+        return self.chat.choices(request)
 
-    def _inputs(self, image: Image.Image | None, request: Request, batch: Batch) -> Any:
-        try:
-            inputs = self.chat.inputs(image, request.prompt, batch.system_prompt)
-        except (ValueError, TypeError) as error:
-            raise InputError(f"the model's processor cannot prepare this image: {brief(error)}") from error
-        return inputs.to(self.model.device) if image is None else inputs.to(self.model.device, dtype=self.model.dtype)
-
-    def _reply(self, request: Request, tokens: list[int], prompt_tokens: int, inputs: Any) -> Reply:
+    def _reply(self, prompt: Prompt) -> Reply:
+        request, tokens, size = prompt.request, prompt.written, None
+        if prompt.shares is not None:
+            return choice_reply(request, prompt.shares, prompt.length)
         truncated = len(tokens) >= request.max_new_tokens and tokens[-1] not in self._stops
-        size = None
-        if (grid := inputs.get("image_grid_thw")) is not None:
+        if (grid := prompt.prefix.inputs.get("image_grid_thw")) is not None:
             patch = self.chat.processor.image_processor.patch_size
             size = (int(grid[0, 2]) * patch, int(grid[0, 1]) * patch)
-        return Reply(request.id, self.chat.decode(tokens), truncated, False, size, prompt_tokens, len(tokens))
+        return Reply(request.id, self.chat.decode(tokens), truncated, False, size, prompt.length, len(tokens))
+
+    @cached_property
+    def _room(self) -> Room:
+        return Room.on(self.model.device)
 
     @cached_property
     def _stops(self) -> frozenset[int]:
@@ -116,14 +169,16 @@ class Local:
         return frozenset(stops if isinstance(stops, list) else [stops])
 
 
-def _continued(inputs: Any, tokens: list[int]) -> dict[str, Any]:
-    """The inputs with more text after them."""
-    ids = inputs["input_ids"]
-    more = {"input_ids": ids.new_tensor([tokens]), "attention_mask": ids.new_ones(1, len(tokens))}
-    per_token = {name for name, value in inputs.items() if getattr(value, "shape", None) == ids.shape}
-    return dict(inputs) | {
-        name: torch.cat([inputs[name], more.get(name, ids.new_zeros(1, len(tokens)))], 1) for name in per_token
-    }
+def _image(batch: Batch) -> Image.Image | None:
+    return None if batch.image is None else decode(batch.image)
+
+
+def _shared_length(rows: Sequence[Sequence[int]]) -> int:
+    """Each row keeps a token of its own, whose logits begin its reply."""
+    shared, most = 0, min(map(len, rows)) - 1
+    while shared < most and len({row[shared] for row in rows}) == 1:
+        shared += 1
+    return shared
 
 
 def open_model(name: str, options: ModelOptions) -> Local | TextModel:

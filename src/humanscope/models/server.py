@@ -24,6 +24,7 @@ from humanscope.models.interface import ModelOptions, Results
 CONCURRENCY = 8
 _TOP_LOGPROBS = 10
 _TOO_LARGE = re.compile(r"image.{0,80}(too large|too big|exceed|larger than|size limit|below \d+ ?mb)", re.I)
+_BLOCKED = ("content_filter", "safety", "prohibited_content", "recitation", "blocklist", "refusal")
 _SMALLER_SIDES = (2000, 1024)
 
 
@@ -75,6 +76,8 @@ class Server:
             )
         except UnreadableImageError as error:
             return Failure(request.id, brief(error))
+        if isinstance(found, Reply) and found.truncated and not found.response.strip():
+            notify("Some replies reached the token limit before their first word. Reasoning models need a higher one.")
         return Reply(request.id, "", blocked=True) if isinstance(found, Filtered) else found
 
     def _body(self, call: _Call) -> dict[str, Any]:
@@ -104,7 +107,7 @@ class Server:
             return True
         if "temperature" in sent and "temperature" in complaint and "support" in complaint:
             self._unsupported.add("temperature")
-            notify("This model does not accept temperature 0, so its replies are sampled and will vary between runs.")
+            notify("This model fixes its own temperature, so its replies are sampled and will vary between runs.")
             return True
         if "logprobs" in sent and "logprob" in complaint.lower():
             self._unsupported |= {"logprobs", "top_logprobs"}
@@ -133,7 +136,7 @@ def _reply(request: Request, completion: dict[str, Any]) -> Reply:
     content = message.get("content")
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
-    blocked = ending.startswith("content_filter") or bool(message.get("refusal"))
+    blocked = ending.lower().startswith(_BLOCKED) or bool(message.get("refusal"))
     if ending in ("error", "abort") or not (isinstance(content, str) or blocked or ending == "length"):
         raise ValueError("no content")
     tokens = [

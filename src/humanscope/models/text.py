@@ -13,7 +13,7 @@ from humanscope.core.replies import Batch, Reply, Request
 from humanscope.core.watching import Notify
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint
-from humanscope.models.choices import choice_reply, choice_tokens, shares_of
+from humanscope.models.choices import choice_reply, shares_of
 from humanscope.models.interface import Results
 
 
@@ -46,7 +46,7 @@ class TextModel:
         two_parts = model.config.is_encoder_decoder
         if request.choices and two_parts:
             return choice_reply(request, _decoder_shares(chat, model, prompt, request.choices), prompt.shape[1])
-        if request.choices and (found := choice_tokens(chat.tokenizer, chat.opening(request.cue), request.choices)):
+        if request.choices and (found := chat.choices(request)):
             logits = model(input_ids=torch.cat([prompt, prompt.new_tensor([found[0]])], 1)).logits[0, -1]
             return choice_reply(request, shares_of(logits, found[1]), prompt.shape[1])
         tokens = model.generate(prompt, max_new_tokens=request.max_new_tokens)[0, 1 if two_parts else prompt.shape[1] :]

@@ -10,6 +10,7 @@ from humanscope.core.errors import IncompleteError, InputError, causes, resumabl
 from humanscope.core.manifest import IMPORTED
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.judges.panel import open_panel
+from humanscope.models.cluster import Cluster, Distributed
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
 from humanscope.runs.folder import RunFolder
@@ -54,12 +55,20 @@ class Audited:
 
 
 def audit(
-    model: str, dataset: str, out: Path, wishes: Wishes, options: ModelOptions, judging: Judging, images: bool | None
+    model: str,
+    dataset: str,
+    out: Path,
+    wishes: Wishes,
+    options: ModelOptions,
+    judging: Judging,
+    *,
+    images: bool | None,
+    cluster: Cluster | None,
 ) -> Audited:
     panel, judges = open_panel(judging.judges, judging.rubrics) if judging.judges else (None, {})
     corpus = open_corpus(dataset, notify)
     chosen_tasks(wishes.tasks, corpus.items)
-    opened, folder = open_model(model, options), RunFolder(out)
+    opened, folder = Distributed(model, options, cluster) if cluster else open_model(model, options), RunFolder(out)
     plan = make_plan(corpus, opened.describe(), wishes)
     offered = sum(item.task in plan.manifest.settings.tasks for item in corpus.items)
     if wishes.limit and wishes.limit != len(plan.items) < offered:
