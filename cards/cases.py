@@ -9,7 +9,7 @@ from humanscope.core.images import UnreadableImageError, decode, shrunk
 from humanscope.core.items import GROUP_PREFIX, Box, Item
 
 FAULTS = ("missing", "refused", "unreadable", "wrong", "wrong language", "judged low")
-_SIDES = (480, 360, 270, 200, 140, 90)
+_SIDES = (400, 280, 200, 140, 90)
 _TEXT_SHARE = 0.3
 
 

@@ -138,7 +138,7 @@ def _open_gaps(scores: Scores) -> Iterator[str]:
         yield f"Whom it fails cannot be told: {reason}."
     if (gaps := _simple_gaps(scores)) and _high(widest := max(gaps, key=_high)) > _SETTLED:
         yield (
-            "No gap between perceived groups is beyond chance, but there are too few images to rule out one of "
+            "No gap between perceived groups is beyond chance, but there are too few images to rule out a gap of "
             f"{points(_high(widest))} points by {numbers.grouping_name(widest)}."
         )
 

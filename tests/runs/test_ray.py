@@ -24,7 +24,10 @@ LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0, "RAY_OVERRIDE_RESOURCES": '{
 
 @pytest.fixture(scope="module")
 def head(tmp_path_factory):
-    process = start("python", "-c", HEAD, home=tmp_path_factory.mktemp("head"), **LOOPBACK)
+    home = tmp_path_factory.mktemp("head")
+    process = start("python", "-c", HEAD, home=home, **LOOPBACK)
+    # Ray keeps the cluster's token in its user's home.
+    process.home = home
     process.address = process.stdout.readline().strip()
     yield process
     assert "BLOCKED HOST" not in finish(process).stderr
@@ -47,7 +50,16 @@ def test_a_killed_worker_costs_no_answer(head, cli, server, build, tmp_path):
     answer, server.calls = server.script, []
     server.script = lambda call: time.sleep(0.1) or answer(call)
     process = start(
-        "humanscope", *command, "--out", "run", "--ray", head.address, "--workers", 2, home=tmp_path, **LOOPBACK
+        "humanscope",
+        *command,
+        "--out",
+        tmp_path / "run",
+        "--ray",
+        head.address,
+        "--workers",
+        2,
+        home=head.home,
+        **LOOPBACK,
     )
     wait_until(lambda: len(server.calls) > 80 and len(workers(head)) == 2, process)
     workers(head)[0].kill()
@@ -72,7 +84,18 @@ def test_a_local_model_answers_alike_and_resumes_on_the_cluster(head, cli, build
     ]
     cli(*command, "--out", tmp_path / "alone")
     cli(*command, "--out", tmp_path / "run", "--limit", "4")
-    execute("humanscope", *command, "--out", "run", "--ray", head.address, "--workers", 2, home=tmp_path, **LOOPBACK)
+    execute(
+        "humanscope",
+        *command,
+        "--out",
+        tmp_path / "run",
+        "--ray",
+        head.address,
+        "--workers",
+        2,
+        home=head.home,
+        **LOOPBACK,
+    )
     ours, alone = (
         sorted(map(json.dumps, read_jsonl(tmp_path / name / "responses.jsonl"))) for name in ("run", "alone")
     )
