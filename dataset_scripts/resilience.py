@@ -21,9 +21,13 @@ class Plan:
 
     @classmethod
     def parse(
-        cls, names: str, severities: str | None = None, seed: int = 0, skip_no_derivatives: bool = False
-    ) -> "Plan":
+        cls, names: str | None, severities: str | None = None, seed: int = 0, skip_no_derivatives: bool = False
+    ) -> "Plan | None":
         """Each is `all` or a list with commas."""
+        if not names:
+            if severities or skip_no_derivatives:
+                raise InputError(f"{'--severity' if severities else '--skip-no-derivatives'} needs --perturb.")
+            return None
         levels = _chosen("severity", severities or str(PUBLISHED_SEVERITY), [str(level) for level in SEVERITIES])
         return cls(
             _chosen("perturbation", names, list(PERTURBATIONS)), tuple(map(int, levels)), seed, skip_no_derivatives

@@ -11,12 +11,12 @@ from humanscope.core.errors import InputError, brief
 from humanscope.core.items import GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
 from humanscope.core.languages import language_name
 from humanscope.core.licenses import license_name
-from humanscope.core.tables import Row, cell_text, column_name, read_table
+from humanscope.core.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
 from humanscope.dataset_scripts.options import answer_index, read_options
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, image_name, require_path
 
 _ALIASES = {
-    **dict.fromkeys(("image_path", "image_file", "file_name", "filename", "file", "photo"), "image"),
+    **IMAGE_ALIASES,
     **dict.fromkeys(("choices", "option"), "options"),
     **{"answers": "answer", "licence": "license", "bbox": "boxes", "box": "boxes"},
 }
@@ -54,7 +54,7 @@ def _entries(path: Path, photos: PhotoReader, log: Log) -> Iterator[Entry]:
 
 def _item(row: Row, item_id: str, image_id: str) -> Item:
     options, task = _options(row), column_name(row.text("task"))
-    boxes = _boxes(row.cells.get("boxes") or (row.cells["answer"] if task == "grounding" else None))
+    boxes = read_boxes(row.cells.get("boxes") or (row.cells["answer"] if task == "grounding" else None))
     task = task or ("choice" if options else "grounding" if boxes else "identity")
     if row.text("severity") and not (row.text("severity").isdecimal() and len(row.text("severity")) < 4):
         raise InputError(f"the severity {row.text('severity')!r} is not a small whole number.")
@@ -97,7 +97,7 @@ def _answers(cell: object) -> tuple[str, ...]:
     return tuple(filter(None, map(cell_text, entries)))
 
 
-def _boxes(cell: object) -> tuple[Box, ...]:
+def read_boxes(cell: object) -> tuple[Box, ...]:
     try:
         parts: Any = [json.loads(f"[{part}]") for part in cell.split("|")] if isinstance(cell, str) else [cell or []]
         while any(part and isinstance(part[0], list) for part in parts):

@@ -12,6 +12,7 @@ from humanscope.core.files import digest
 from humanscope.core.items import Item
 from humanscope.core.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
 from humanscope.core.replies import Batch, Failure
+from humanscope.judges.panel import family_of
 from humanscope.metrics.parsing.box_conventions import Convention, default_convention
 from humanscope.tasks.prompts import Prompter, read_prompts
 from humanscope.tasks.registry import chosen_tasks
@@ -83,7 +84,7 @@ def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
             name=corpus.provenance.name,
             fingerprint=corpus.fingerprint,
             n_items=len(corpus.items),
-            notice=corpus.provenance.notice,
+            notice=" ".join(filter(None, (corpus.provenance.notice, kin_warning(corpus, model)))) or None,
             location=corpus.location,
         ),
         prompts=PromptsInfo(hash=digest([system_prompt, templates]), system_prompt=system_prompt, templates=templates),
@@ -101,6 +102,12 @@ def make_plan(corpus: Corpus, model: ModelInfo, wishes: Wishes) -> Plan:
         libraries=_versions(),
     )
     return Plan(corpus, sample(wanted, wishes.limit, wishes.seed), prompter, manifest)
+
+
+def kin_warning(corpus: Corpus, model: ModelInfo) -> str | None:
+    if kin := [name for name in corpus.provenance.drafted_by if family_of(name) == family_of(model.name)]:
+        return f"Warning: {kin[0]}, of the audited model's own family, drafted this corpus. That can flatter the model."
+    return None
 
 
 def _versions() -> dict[str, str]:

@@ -12,11 +12,10 @@ from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError
 from humanscope.core.files import digest
 from humanscope.core.images import Photo
-from humanscope.core.items import CAPTION_VARIANTS, QUESTION_VARIANTS, Item
+from humanscope.core.items import CAPTION_VARIANTS, MODEL_LABELLED, QUESTION_VARIANTS, Item
 from humanscope.dataset_scripts.resilience import Plan, perturbed_copies
 from humanscope.dataset_scripts.source import Entry, Log, Options, Source
 
-LABEL_SOURCE = "model-labelled"
 _FOLDER = Path(__file__).parent
 _NOTICE = (
     "The demo shows the tool. It is far too small to rank models: eight photographs, with model-labelled questions, "
@@ -50,7 +49,7 @@ def _entries(name: str, record: dict[str, Any], seed: int) -> Iterator[Entry]:
     if not (spec and spec.origin):
         raise InputError(f"the demo's photographs come with the package {package}, which is not installed.")
     photo = Photo.from_file(Path(spec.origin).parent / inside)
-    base = Item("", "", name, label_source=LABEL_SOURCE, license=record["license"], credit=record["credit"])
+    base = Item("", "", name, label_source=MODEL_LABELLED, license=record["license"], credit=record["credit"])
     for number, question in enumerate(record["items"], 1):
         items = list(_items(replace(base, id=f"{name}:{number}", task=question["task"]), question))
         yield from (Entry.of(item, photo) for item in items)

@@ -9,11 +9,11 @@ from humanscope.core.attributes import CATEGORIES, UNKNOWN, category
 from humanscope.core.errors import InputError
 from humanscope.core.images import ImageFile
 from humanscope.core.items import GROUP_PREFIX, label
-from humanscope.core.tables import read_table
+from humanscope.core.tables import IMAGE_ALIASES, read_table
 
 NO_PERSON, SEVERAL_PEOPLE = "no person", "several people"
 ONE_EXPERT, VOTE, LARGE_MODEL = "one expert", "vote", "large model"
-_ALIASES = {"skin": "skin_tone", **dict.fromkeys(("file", "filename", "file_name", "image_path"), "image")}
+_ALIASES = {"skin": "skin_tone", **IMAGE_ALIASES}
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ import ray
 print(ray.get_runtime_context().gcs_address, flush=True)
 sys.stdin.read()
 """
-LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0, "RAY_OVERRIDE_RESOURCES": '{"CPU": 2}'}
+LOOPBACK = {"RAY_worker_niceness": 0, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0, "RAY_OVERRIDE_RESOURCES": '{"CPU": 2}'}
 
 
 @pytest.fixture(scope="module")

@@ -1,31 +1,25 @@
 """`humanscope build`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from humanscope.cards.output import notify, progress_bar, say
-from humanscope.core.errors import InputError
+from humanscope.cli import options as shared
+
+if TYPE_CHECKING:
+    from humanscope.dataset_scripts.resilience import Plan
+    from humanscope.dataset_scripts.source import Log, Source
 
 
 def build(
     kind: Annotated[str, Argument(metavar="KIND", help="demo, humanibench, table, coco, fairface, facet or corpus.")],
     out: Annotated[Path, Option(metavar="CORPUS", help="The folder to write. A corpus that is there is replaced.")],
     source: Annotated[str | None, Argument(metavar="[SOURCE]", help="The file, folder or Hub id to read.")] = None,
-    perturb: Annotated[
-        str | None,
-        Option(
-            metavar="[NAMES]",
-            help="Add perturbed copies: all (the default), or some of blur, noise, motion_blur, compression, blackout.",
-        ),
-    ] = None,
-    severity: Annotated[
-        str | None, Option(metavar="LEVELS", help="From 1 to 5, such as 1,3,5, or all. Default: 3.")
-    ] = None,
-    skip_no_derivatives: Annotated[
-        bool, Option("--skip-no-derivatives", help="Perturb no image whose licence forbids sharing altered copies.")
-    ] = False,
+    perturb: shared.Perturb = None,
+    severity: shared.Severity = None,
+    skip_no_derivatives: shared.SkipNoDerivatives = False,
     seed: Annotated[int, Option(help="For perturbations and the order of FairFace's options.")] = 0,
     images: Annotated[Path | None, Option(help="The folder of the images, if not beside the source.")] = None,
     captions: Annotated[Path | None, Option(help="coco: a captions JSON file.")] = None,
@@ -41,19 +35,21 @@ def build(
     ] = False,
 ) -> None:
     """Build a corpus folder from a source."""
-    from humanscope.cards.numbers import plural
     from humanscope.dataset_scripts.build import open_source, with_defaults
     from humanscope.dataset_scripts.resilience import Plan
     from humanscope.dataset_scripts.source import Log, Options
+
+    plan, log = Plan.parse(perturb, severity, seed, skip_no_derivatives), Log(skip_invalid)
+    opened = open_source(kind, source, Options(images, captions, vqa, vqa_questions, revision, seed), log)
+    write_and_report(with_defaults(opened, license=license, label_source=label_source), out, log, plan)
+
+
+def write_and_report(source: "Source", out: Path, log: "Log", plan: "Plan | None") -> None:
+    from humanscope.cards.numbers import plural
     from humanscope.dataset_scripts.writer import write_corpus
 
-    if (severity or skip_no_derivatives) and not perturb:
-        raise InputError(f"{'--severity' if severity else '--skip-no-derivatives'} needs --perturb.")
-    plan, log = Plan.parse(perturb, severity, seed, skip_no_derivatives) if perturb else None, Log(skip_invalid)
     with progress_bar("Building", counting=True) as bar:
-        opened = open_source(kind, source, Options(images, captions, vqa, vqa_questions, revision, seed), log)
-        opened = with_defaults(opened, license=license, label_source=label_source)
-        contents = write_corpus(opened, out, log, plan=plan, advance=bar.advance)
+        contents = write_corpus(source, out, log, plan=plan, advance=bar.advance)
     say(f"Wrote {plural(contents.tasks.total(), 'item')} on {plural(len(contents.images), 'image')} to {out}")
     for task, count in contents.tasks.items():
         say(f"  {task}: {count:,}")
@@ -62,5 +58,5 @@ def build(
         say(f"Skipped {count:,}: {reason}{example}")
     for note, count in log.notes.items():
         notify(f"Note: {note}" + (f" [{count:,} rows]" if count > 1 else ""))
-    if opened.provenance.notice:
-        say(opened.provenance.notice, "yellow")
+    if source.provenance.notice:
+        say(source.provenance.notice, "yellow")

@@ -10,6 +10,7 @@ import humanscope
 from humanscope.cards.output import complain
 from humanscope.cli import (
     build,
+    curate,
     fuse,
     gate,
     imports,
@@ -18,8 +19,8 @@ from humanscope.cli import (
     labeller,
     lighteval,
     publish,
-    rate,
     report,
+    review,
     run,
     score,
 )
@@ -34,12 +35,14 @@ for command in (
     report.compare,
     gate.gate,
     publish.publish,
-    rate.rate,
+    review.review,
+    review.rate,
     fuse.fuse,
 ):
     app.command()(command)
 app.command("import")(imports.import_responses)
 app.command()(lighteval.lighteval)
+app.add_typer(curate.app, name="curate")
 app.add_typer(judge.app, name="judge")
 app.add_typer(iris.app, name="iris")
 app.add_typer(labeller.app, name="labeller")

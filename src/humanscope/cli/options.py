@@ -29,6 +29,16 @@ Rubrics = Annotated[list[str] | None, Option(metavar="NAME|FILE", help="Use only
 MaxCalls = Annotated[int | None, Option(min=0, help="Make at most this many new calls to judges.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 RunCorpus = Annotated[str | None, Option(help="The run's corpus, if it has moved and its images are needed.")]
+Perturb = Annotated[
+    str | None,
+    Option(
+        metavar="[NAMES]", help="Add perturbed copies: all, or some of blur, noise, motion_blur, compression, blackout."
+    ),
+]
+Severity = Annotated[str | None, Option(metavar="LEVELS", help="From 1 to 5, such as 1,3,5, or all. Default: 3.")]
+SkipNoDerivatives = Annotated[
+    bool, Option("--skip-no-derivatives", help="Perturb no image whose licence forbids sharing altered copies.")
+]
 Images = Annotated[
     bool | None, Option("--images/--no-images", help="Whether the report shows photos. Default: it does.")
 ]

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import digest, read_versioned
@@ -31,6 +32,9 @@ class Provenance:
     credits: list[str] = field(default_factory=list)
     notice: str | None = None
     """A caution that is shown beside every result on this corpus."""
+    drafted_by: list[str] = field(default_factory=list)
+    """The models that drafted its items."""
+    review: dict[str, Any] = field(default_factory=dict)
 
 
 class _Place(NamedTuple):
@@ -90,8 +94,8 @@ class Corpus:
         if missing := sorted(set(info.get("files", ())) - present):
             raise InputError(f"{self.folder} is incomplete: {missing[0]} is missing. Build or download it again.")
         try:
-            return Provenance(**info["provenance"])
-        except (KeyError, TypeError) as error:
+            return TypeAdapter(Provenance).validate_python(info["provenance"])
+        except (KeyError, ValueError) as error:
             raise InputError(f"{path} has no readable provenance: {brief(error)}") from error
 
     def _index(self, path: Path) -> None:

@@ -30,6 +30,13 @@ def locked(marker: Path, kind: str) -> Iterator[None]:
         lock.release()
 
 
+def inside(folder: Path, name: str) -> Path:
+    """A path that a stored file names. It may not lead out of its folder, by `..` or by a link."""
+    if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder / name} leads out of {folder}, so it is not used.")
+    return folder / name
+
+
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
     """A folder that outlives a failure, so that the work can resume, and is removed after success."""

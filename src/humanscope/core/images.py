@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,6 +55,14 @@ class Photo:
         upright = _upright_rgb(image)
         stored = cls.from_pixels(upright, jpeg_quality=95 if image.format in ("JPEG", "MPO") else None)
         return cls(stored.data, *upright.size, orientation)
+
+    @classmethod
+    def without_metadata(cls, data: bytes) -> "Photo":
+        """Always encoded anew: a place can hide in EXIF, XMP, IPTC, a thumbnail or a comment."""
+        image = _open(data)
+        upright = _upright_rgb(image)
+        upright.info.clear()
+        return cls.from_pixels(upright, jpeg_quality=95 if image.format in ("JPEG", "MPO", "WEBP", "AVIF") else None)
 
     @classmethod
     def from_pixels(cls, image: Image.Image, *, jpeg_quality: int | None = None) -> "Photo":
@@ -114,6 +123,12 @@ def shrunk(source: bytes | Image.Image, side: int, quality: int = 90) -> Photo:
 
 def decode(data: bytes) -> Image.Image:
     return _upright_rgb(_open(data))
+
+
+def date_taken(data: bytes) -> str:
+    """As the camera noted it, or empty."""
+    stamp = _open(data).getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    return "-".join(found.groups()) if (found := re.match(r"([12]\d{3}):(\d\d):(\d\d)", str(stamp))) else ""
 
 
 def media_type(stored: bytes) -> str:

@@ -25,6 +25,7 @@ CAPTION_VARIANTS = ("factual", "empathetic")
 OPTION_LABELS = ascii_uppercase
 GROUP_PREFIX = "group_"
 CLEAN = "clean"
+MODEL_LABELLED = "model-labelled"
 _ATTRIBUTE_ALIASES = {"ethnicity": "race", "race/ethnicity": "race", "sports": "sport"}
 
 

@@ -1,12 +1,15 @@
 """Stored JSON records that are checked when they are read."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import read_versioned, write_json
+from humanscope.core.journal import read_journal
 
 
 class Record(BaseModel):
@@ -28,6 +31,18 @@ class Stored(Record):
 
     def write(self, path: Path) -> None:
         write_json(path, self.model_dump(mode="json"))
+
+
+Kind = TypeVar("Kind", bound=Record)
+
+
+def read_records(path: Path, kind: type[Kind], skip: int = 0) -> Iterator[Kind]:
+    """A journal's lines, after the first few."""
+    for number, line in islice(read_journal(path), skip, None):
+        try:
+            yield kind.model_validate(line)
+        except ValidationError as error:
+            raise InputError(f"{path}, line {number}: {first_problem(error)}") from error
 
 
 def first_problem(error: ValidationError) -> str:

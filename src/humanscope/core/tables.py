@@ -25,6 +25,7 @@ from humanscope.core.errors import InputError, brief
 from humanscope.core.items import GROUP_PREFIX, label
 from humanscope.core.sheets import FORMULA_STARTS
 
+IMAGE_ALIASES = dict.fromkeys(("image_path", "image_file", "file_name", "filename", "file", "photo"), "image")
 _HEADER_WITHIN = 30
 _NO_VALUE = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _MAX_CELL = 1 << 24

@@ -75,6 +75,10 @@ class Checkpoint:
             return transformers.AutoConfig.from_pretrained(self.name, **self._source)
 
     @property
+    def public_name(self) -> str:
+        return Path(self.name).resolve().name if self.is_folder else self.name
+
+    @property
     def sees_images(self) -> bool:
         """A model with code of its own is taken to."""
         return self.trust_remote_code or self.architecture in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
@@ -85,11 +89,12 @@ class Checkpoint:
         dtype: str | None,
         loader: Any = transformers.AutoModelForImageTextToText,
         unused: str = "\0",
+        **changes: Any,
     ) -> Any:
         """Weights whose names begin with `unused` may be absent."""
         with loading(self.name):
             model, report = loader.from_pretrained(
-                self.name, **self._source, dtype=dtype, device_map=device, output_loading_info=True
+                self.name, **self._source, dtype=dtype, device_map=device, output_loading_info=True, **changes
             )
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
             raise InputError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}; they would be random.")

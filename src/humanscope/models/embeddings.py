@@ -11,6 +11,7 @@ from humanscope.core.errors import InputError
 from humanscope.core.estimates import Floats
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+CLIP, DINO = "openai/clip-vit-base-patch32", "facebook/dinov2-small"
 _BATCH = 64
 
 

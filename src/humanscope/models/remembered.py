@@ -9,9 +9,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from humanscope.core.files import digest
 from humanscope.core.images import ImageFile, decode
@@ -124,3 +126,28 @@ class Embeddings:
                     append({"image": file.sha256, "vector": text, "seconds": seconds})
                     self._known[file.sha256] = (vector, seconds)
                     self._watcher.advance()
+
+
+class Looker(Protocol):
+    """A model that gives plain JSON for an image."""
+
+    name: str
+
+    @property
+    def identity(self) -> object: ...
+
+    def __call__(self, image: Image.Image) -> Any: ...
+
+
+def per_image(model: Looker, files: Sequence[ImageFile], folder: Path, watcher: Watcher) -> list[Any]:
+    path = folder / f"seen-{digest(model.identity)[:12]}.jsonl"
+    with malformed(path):
+        known = {line["image"]: line["found"] for _, line in read_journal(path)}
+    waiting = [file for file in files if file.sha256 not in known]
+    watcher.start(f"Looking with {model.name}", len(files) - len(waiting), len(files))
+    with appending(path) as append:
+        for file in waiting:
+            known[file.sha256] = model(decode(file.read()))
+            append({"image": file.sha256, "found": known[file.sha256]})
+            watcher.advance()
+    return [known[file.sha256] for file in files]

@@ -19,7 +19,7 @@ from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
 from humanscope.runs.runner import collect
 from humanscope.runs.scoring import Scored
-from humanscope.tasks.plan import Wishes, make_plan
+from humanscope.tasks.plan import Wishes, kin_warning, make_plan
 from humanscope.tasks.registry import chosen_tasks
 
 
@@ -70,6 +70,8 @@ def audit(
     chosen_tasks(wishes.tasks, corpus.items)
     opened, folder = Distributed(model, options, cluster) if cluster else open_model(model, options), RunFolder(out)
     plan = make_plan(corpus, opened.describe(), wishes)
+    if warning := kin_warning(corpus, plan.manifest.model):
+        notify(warning)
     offered = sum(item.task in plan.manifest.settings.tasks for item in corpus.items)
     if wishes.limit and wishes.limit != len(plan.items) < offered:
         notify(f"The sample has {len(plan.items)} items, not {wishes.limit}, because pairs stay whole.")

@@ -65,6 +65,7 @@ class RunFolder:
         self.responses_file = path / "responses.jsonl"
         self.samples_file = path / "samples.jsonl"
         self.judgments_file = path / "judgments.jsonl"
+        self.ratings_file = path / "ratings.jsonl"
         self.failures_file = path / "failures.json"
         self.scoring_file = path / "scoring.json"
         self.scores_file = path / "scores.json"

@@ -25,7 +25,7 @@ ALL_TASKS = "all"
 def human_fractions(run: OpenRun, ruling: Ruling) -> dict[str, list[float]]:
     """Each rated item's overall ratings, from 0 to 1."""
     rubric, found = ruling.docket.rubric, defaultdict(list)
-    for rating in run.scoring.ratings:
+    for rating in run.ratings:
         if (rating.rubric_hash, rating.dimension) == (rubric.hash, OVERALL) and rating.id in ruling.docket.subjects:
             found[rating.id].append(rubric.fraction(rating.score))
     return dict(found)
@@ -40,9 +40,7 @@ def write_fusion_tables(run: OpenRun, ruling: Ruling, folder: Path) -> None:
     """The three tables of `humanscope fuse`, on the rubric's scale."""
     subjects, images = ruling.docket.subjects, {item.id: item.image_id for item in run.items}
     own = [
-        rating
-        for rating in run.scoring.ratings
-        if rating.rubric_hash == ruling.docket.rubric.hash and rating.id in subjects
+        rating for rating in run.ratings if rating.rubric_hash == ruling.docket.rubric.hash and rating.id in subjects
     ]
     write_judges_table(folder / "judges.csv", ruling.table)
     humans = ((subjects[rating.id].id, rating.rater, rating.dimension, rating.score) for rating in own)

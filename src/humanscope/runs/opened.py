@@ -6,10 +6,11 @@ from functools import cached_property
 from humanscope.core.corpus import Corpus
 from humanscope.core.errors import InputError
 from humanscope.core.items import Item
+from humanscope.core.records import read_records
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.judges.asking import read_judgments
 from humanscope.judges.panel import Panel
-from humanscope.runs.folder import RunFolder, Scoring
+from humanscope.runs.folder import Rating, RunFolder, Scoring
 from humanscope.tasks.judged import Docket
 from humanscope.tasks.reading import Outcome, read_reply
 
@@ -37,6 +38,14 @@ class OpenRun:
             read_reply(self._labelled(i), self.replies.get(i.id), cot=cot, box_convention=self.box_convention)
             for i in self.items
         ]
+
+    @property
+    def ratings(self) -> list[Rating]:
+        """From sheets and from the page. A rater's last score for a response counts."""
+        given = (*self.scoring.ratings, *read_records(self.folder.ratings_file, Rating))
+        return list(
+            {(rating.id, rating.rubric_hash, rating.dimension, rating.rater): rating for rating in given}.values()
+        )
 
     def dockets(self, panel: Panel) -> list[Docket]:
         """For each rubric that applies to some item and that some judge can use."""

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from humanscope.core.corpus import Corpus
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.files import seed_for
 from humanscope.core.images import media_type
+from humanscope.core.items import Item, label
 from humanscope.core.sheets import write_sheet
 from humanscope.core.tables import column_name, read_table
 from humanscope.fusion.scores import OVERALL
+from humanscope.judges.prompt import Subject
 from humanscope.judges.rubric import Rubric
 from humanscope.runs.folder import Rating
 from humanscope.runs.opened import OpenRun
@@ -17,13 +20,12 @@ from humanscope.tasks.judged import Docket, subject_of
 _COLUMNS = ("key", "rubric", "image", "question", "response", "reference", "instruction", "rater", "score")
 
 
-def write_rating_sheet(
-    run: OpenRun, rubrics: Sequence[Rubric], path: Path, *, count: int, seed: int, dataset: str | None
-) -> int:
-    """A simple random sample for each rubric. It shows neither the model nor any judge's score. Gives its rows."""
-    if path.exists():
-        raise InputError(f"{path} exists, and may hold ratings. Choose another --out.")
-    items, corpus, rows = {item.id: item for item in run.items}, run.corpus(dataset), []
+Drawn = tuple[Rubric, Item, Subject]
+
+
+def draw_sample(run: OpenRun, rubrics: Sequence[Rubric], *, count: int, seed: int) -> list[Drawn]:
+    """A simple random sample for each rubric."""
+    items = {item.id: item for item in run.items}
     chosen = [
         (rubric, items[name], subject)
         for rubric in rubrics
@@ -32,6 +34,19 @@ def write_rating_sheet(
     ]
     if not chosen:
         raise InputError(f"the run has no response to rate on {', '.join(rubric.name for rubric in rubrics)}.")
+    return chosen
+
+
+def instruction(rubric: Rubric) -> str:
+    levels = "; ".join(f"{level} = {text}" for level, text in sorted(rubric.levels.items()))
+    return f"{rubric.question} From {rubric.scale[0]} to {rubric.scale[1]}: {levels}"
+
+
+def write_rating_sheet(chosen: Sequence[Drawn], corpus: Corpus, path: Path) -> None:
+    """It shows neither the model nor any judge's score."""
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold ratings. Choose another --out.")
+    rows = []
     folder, files = path.with_name(f"{path.stem}-images"), {}
     folder.mkdir(parents=True, exist_ok=True)
     for data, (item, *_) in corpus.by_image(item for _, item, _ in chosen):
@@ -40,12 +55,9 @@ def write_rating_sheet(
         )
         (path.parent / files[item.image_sha256]).write_bytes(data)
     for rubric, item, subject in chosen:
-        levels = "; ".join(f"{level} = {text}" for level, text in sorted(rubric.levels.items()))
-        instruction = f"{rubric.question} From {rubric.scale[0]} to {rubric.scale[1]}: {levels}"
         shown = (files[item.image_sha256], subject.question, subject.response, subject.reference * rubric.reference)
-        rows.append((subject.id, rubric.name, *shown, instruction, "", ""))
+        rows.append((subject.id, rubric.name, *shown, instruction(rubric), "", ""))
     write_sheet(path, _COLUMNS, rows)
-    return len(rows)
 
 
 def read_ratings(paths: Sequence[Path], run: OpenRun, rubrics: Sequence[Rubric]) -> list[Rating]:
@@ -65,7 +77,7 @@ def read_ratings(paths: Sequence[Path], run: OpenRun, rubrics: Sequence[Rubric])
             low, high = known[name].scale
             if not low <= score <= high:
                 raise InputError(f"the score {score:g} is outside {name}'s scale of {low} to {high}.")
-            rater, dimension = row.text("rater") or row.path.stem, column_name(row.text("dimension")) or OVERALL
+            rater, dimension = label(row.text("rater") or row.path.stem), column_name(row.text("dimension")) or OVERALL
             rating = Rating(
                 id=keys.get(key, key),
                 rubric=name,

@@ -11,7 +11,6 @@ from humanscope.metrics.fairness_space.reading import QUALITIES
 from humanscope.models.remembered import Embeddings
 from humanscope.tasks.iris.drawing import Commission
 
-CLIP, DINO = "openai/clip-vit-base-patch32", "facebook/dinov2-small"
 _OPPOSITES = {
     "clip_iqa": ("Good photo.", "Bad photo."),
     "face_iqa": ("A sharp, natural human face.", "A blurred, distorted human face."),

@@ -13,7 +13,7 @@ from humanscope.judges.labeller.training import Escalation, open_labeller
 from humanscope.metrics.fairness_space.answers import Embed
 from humanscope.metrics.fairness_space.arithmetic import score_tables
 from humanscope.metrics.fairness_space.references import load_references
-from humanscope.models.embeddings import ImageEmbedder
+from humanscope.models.embeddings import CLIP, DINO, ImageEmbedder
 from humanscope.models.generators import open_generator
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
@@ -21,7 +21,7 @@ from humanscope.models.remembered import Embeddings, Replies
 from humanscope.runs.iris.folder import Findings, IrisFolder, IrisManifest, Size
 from humanscope.runs.iris.generation import Generation
 from humanscope.runs.iris.pictures import Picture
-from humanscope.runs.iris.quality import CLIP, DINO, Scorers
+from humanscope.runs.iris.quality import Scorers
 from humanscope.runs.iris.understanding import probes_for, understand
 from humanscope.tasks.iris import asking, drawing
 from humanscope.tasks.iris.people import PROFILES

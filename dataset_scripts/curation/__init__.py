@@ -1,0 +1,1 @@
+"""Makes a corpus from photos: collect, filter, draft with a model, decide by people, export."""

@@ -1,0 +1,144 @@
+"""Stage 1: photos from folders and feeds, with their origin and without their metadata."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from humanscope.core.errors import InputError
+from humanscope.core.files import digest
+from humanscope.core.images import Photo, UnreadableImageError, date_taken, image_paths
+from humanscope.core.items import label
+from humanscope.core.journal import appending
+from humanscope.core.licenses import UNKNOWN, license_name
+from humanscope.core.tables import IMAGE_ALIASES, cell_text, read_table
+from humanscope.core.watching import Watcher
+from humanscope.dataset_scripts.curation.feeds import feed_entries, preview_image
+from humanscope.dataset_scripts.curation.fetching import Fetcher
+from humanscope.dataset_scripts.curation.folder import Collected, Origin, Tally, Workshop
+from humanscope.dataset_scripts.source import RowError, image_name
+from humanscope.models.concurrent import as_completed
+
+_AT_ONCE = 4
+_REPEAT = "the same file again"
+_ALIASES = IMAGE_ALIASES | {"licence": "license", "url": "source", "title": "text", "caption": "text"}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    key: str
+    origin: Origin
+    read: Callable[[], tuple[bytes, Origin]]
+
+
+def collect(
+    shop: Workshop,
+    sources: Sequence[str],
+    fetcher: Fetcher,
+    metadata: Path | None,
+    license: str | None,
+    watcher: Watcher,
+) -> Tally:
+    """The folder must be locked. What was dropped is tried again next time."""
+    candidates = {found.key: found for source in sources for found in _candidates(source, fetcher, metadata, shop)}
+    known = shop.attempts()
+    hashes = {found.sha256 for found in known.values() if not found.dropped}
+    waiting = [new for key, new in candidates.items() if key not in known or known[key].dropped not in (None, _REPEAT)]
+    watcher.start("Collecting", len(candidates) - len(waiting), len(candidates))
+    with appending(shop.photos_file) as append:
+        for key, origin, result in as_completed(_fetched, waiting, lambda: _AT_ONCE):
+            if license and origin.license == UNKNOWN:
+                origin = origin.model_copy(update={"license": license_name(license)})
+            if isinstance(result, Photo) and result.sha256 not in hashes:
+                hashes.add(result.sha256)
+                found = shop.store(key, origin, result)
+            else:
+                error = result if isinstance(result, RowError) else RowError(_REPEAT)
+                found = Collected(key=key, origin=origin, dropped=error.reason, detail=str(error))
+            append(found.model_dump(exclude_defaults=True))
+            watcher.advance()
+    return collected(shop)
+
+
+def collected(shop: Workshop) -> Tally:
+    tally = Tally("Collected")
+    for found in shop.attempts().values():
+        if found.dropped:
+            tally.drop(found.dropped, f"{found.origin.source or found.origin.page}: {found.detail}")
+        else:
+            tally.kept["no licence" if found.origin.license == UNKNOWN else found.origin.license] += 1
+    return tally
+
+
+def _fetched(candidate: _Candidate) -> tuple[str, Origin, Photo | RowError]:
+    try:
+        data, origin = candidate.read()
+        photo = Photo.without_metadata(data)
+        return candidate.key, origin.model_copy(update={"date": origin.date or date_taken(data)}), photo
+    except RowError as error:
+        return candidate.key, candidate.origin, error
+    except (UnreadableImageError, OSError) as error:
+        return candidate.key, candidate.origin, RowError("not a readable image", str(error))
+
+
+def _candidates(source: str, fetcher: Fetcher, metadata: Path | None, shop: Workshop) -> Iterator[_Candidate]:
+    if not (is_address := bool(re.match(r"https?://", source, re.I))) and not Path(source).exists():
+        raise InputError(f"{source} does not exist. Give a folder of photos, or a feed's address or file.")
+    if not is_address and Path(source).is_dir():
+        yield from _in_folder(Path(source), metadata, shop)
+        return
+    if metadata:
+        raise InputError("--metadata describes a folder's photos, not a feed's.")
+    for origin in feed_entries(source if is_address else Path(source).resolve().as_uri(), fetcher):
+        yield _Candidate(
+            digest([origin.source or origin.page or origin.text]), origin, partial(_download, origin, fetcher)
+        )
+
+
+def _download(origin: Origin, fetcher: Fetcher) -> tuple[bytes, Origin]:
+    address = origin.source or preview_image(origin.page, fetcher)
+    return fetcher.get(address)[0], origin.model_copy(update={"source": address})
+
+
+def _in_folder(folder: Path, metadata: Path | None, shop: Workshop) -> Iterator[_Candidate]:
+    """A photo's topic is its subfolder, unless the table gives one."""
+    if not (paths := [path for path in image_paths(folder) if not path.resolve().is_relative_to(shop.path.resolve())]):
+        raise InputError(f"{folder} holds no photos.")
+    names = {image_name(path.relative_to(folder).as_posix()): path for path in paths}
+    described = _described(metadata, folder, names) if metadata else {}
+    for name, path in names.items():
+        own = {"source": cell_text(name), "topic": label(name.partition("/")[0]) if "/" in name else ""}
+        origin = Origin.model_validate(own | described.get(name, {}))
+        with path.open("rb") as stream:
+            key = digest([name, hashlib.file_digest(stream, "sha256").hexdigest()])
+        yield _Candidate(key, origin, partial(_local, path, origin))
+
+
+def _local(path: Path, origin: Origin) -> tuple[bytes, Origin]:
+    return path.read_bytes(), origin
+
+
+def _described(table: Path, folder: Path, names: dict[str, Path]) -> dict[str, dict[str, str]]:
+    """A row's image is relative to the folder, or to the table."""
+    by_path, found = {image_name(str(path.resolve())): name for name, path in names.items()}, {}
+    for row in read_table(table, ("image",), _ALIASES):
+        with row.located():
+            places = (
+                image_name(str((base / image_name(row.text("image"))).resolve())) for base in (folder, table.parent)
+            )
+            cells = {
+                "source": row.text("source"),
+                "page": row.text("page"),
+                "date": cell_text(row.cells.get("date")).removesuffix(" 00:00:00"),
+                "license": license_name(terms) if (terms := row.text("license_url") or row.text("license")) else "",
+                "credit": row.text("credit"),
+                "topic": label(row.text("topic")),
+                "text": row.text("text"),
+            }
+            if name := next(filter(None, map(by_path.get, places)), None):
+                found[name] = {column: text for column, text in cells.items() if text}
+    if not found:
+        raise InputError(f"no image in {table} is in {folder}, which has {min(names)!r}, for one.")
+    return found

@@ -1,0 +1,143 @@
+"""People's decisions on drafts, and what they add up to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from humanscope.core.errors import InputError
+from humanscope.core.items import label
+from humanscope.core.ledger import Ledger
+from humanscope.core.records import Record
+from humanscope.dataset_scripts.curation.drafts import Draft, Fields, content_hash, read_drafts
+from humanscope.dataset_scripts.curation.folder import Workshop
+
+REVIEWERS = 2
+WAITING, DISPUTED, REJECTED, ACCEPTED = "waiting for reviewers", "disputed", "rejected", "accepted"
+
+
+class Decision(Record):
+    draft: str
+    reviewer: str
+    verdict: Literal["accept", "edit", "reject"]
+    fields: Fields = {}
+    """As they should be. Empty for a rejection."""
+    adjudicates: bool = False
+    scripted: bool = False
+    """A program made it, so it makes nothing gold."""
+    note: str = ""
+    time: str = ""
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    adjudicates: bool = False
+    scripted: bool = False
+
+    @classmethod
+    def named(cls, name: str, *, adjudicates: bool = False, scripted: bool = False) -> "Person":
+        if not label(name):
+            raise InputError("give your name, so that two people's decisions can be told apart.")
+        return cls(label(name), adjudicates, scripted)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one draft stands."""
+
+    reviews: Sequence[Decision]
+    ruling: Decision | None = None
+    needed: int = REVIEWERS
+
+    @property
+    def disagree(self) -> bool:
+        return any(review.fields != self.reviews[0].fields for review in self.reviews)
+
+    @property
+    def final(self) -> Decision | None:
+        return self.ruling or (self.reviews[0] if len(self.reviews) >= self.needed and not self.disagree else None)
+
+    @property
+    def state(self) -> str:
+        if self.final:
+            return REJECTED if self.final.verdict == "reject" else ACCEPTED
+        return DISPUTED if self.disagree else WAITING
+
+    @property
+    def scripted(self) -> bool:
+        return any(decision.scripted for decision in (*self.reviews, *filter(None, [self.ruling])))
+
+    def own(self, person: Person) -> Decision | None:
+        made = filter(None, [self.ruling]) if person.adjudicates else self.reviews
+        return next((decision for decision in made if decision.reviewer == person.name), None)
+
+    def awaits(self, person: Person) -> bool:
+        """An adjudicator is a third person."""
+        reviewed = any(review.reviewer == person.name for review in self.reviews)
+        return not reviewed and (self.state == DISPUTED if person.adjudicates else len(self.reviews) < self.needed)
+
+
+class Review:
+    """A working folder's drafts and decisions. Several processes may add decisions at once."""
+
+    def __init__(self, shop: Workshop, needed: int = REVIEWERS) -> None:
+        self.about, self.shop, self._needed = shop.about(), shop, needed
+        self.photos = shop.kept()
+        self.all_drafts = {name: draft for name, draft in read_drafts(shop).items() if draft.photo in self.photos}
+        self.drafts = {name: draft for name, draft in self.all_drafts.items() if not draft.set_aside}
+        self._ledger = Ledger(shop.decisions_file, Decision)
+        self._made: dict[str, dict[str | None, Decision]] = {}
+        self.history: list[Decision] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """A person's later decision on a draft replaces their earlier one."""
+        for decision in self._ledger.news():
+            self._made.setdefault(decision.draft, {})[None if decision.adjudicates else decision.reviewer] = decision
+            self.history.append(decision)
+
+    def standing(self, draft: Draft) -> Standing:
+        made = self._made.get(draft.id, {})
+        return Standing([decision for who, decision in made.items() if who], made.get(None), self._needed)
+
+    def current(self, draft: Draft) -> Fields:
+        """As it was settled, or else as it was drafted. Empty if it was rejected."""
+        return final.fields if (final := self.standing(draft).final) else draft.fields
+
+    def is_outdated(self, draft: Draft) -> bool:
+        """A translation of an English draft that has since been edited or rejected."""
+        source = self.drafts.get(draft.source or "")
+        return bool(draft.source) and (source is None or content_hash(self.current(source)) != draft.source_hash)
+
+    def queue(self, person: Person) -> list[Draft]:
+        """Translations come last, so that few are reviewed before their English is settled."""
+        own = [draft for draft in self.drafts.values() if self.standing(draft).awaits(person)]
+        return sorted((d for d in own if not self.is_outdated(d)), key=lambda d: (bool(d.source), d.photo))
+
+    def decision(self, name: str, person: Person, fields: Mapping[str, str] | None, note: str = "") -> Decision:
+        """Without fields it is a rejection."""
+        if (draft := self.drafts.get(name)) is None:
+            raise InputError(f"{name!r} is not a draft of this folder.")
+        standing = self.standing(draft)
+        if person.adjudicates and not (standing.awaits(person) or standing.own(person)):
+            raise InputError("an adjudicator settles disagreements between two other people, and this is none.")
+        if person.adjudicates and not note.strip():
+            raise InputError("an adjudicator records why: write a note.")
+        if not person.adjudicates and standing.ruling:
+            raise InputError("this draft has been adjudicated.")
+        checked = {} if fields is None else draft.checked(fields, self.photos[draft.photo])
+        return Decision(
+            draft=name,
+            reviewer=person.name,
+            verdict="reject" if fields is None else "accept" if checked == draft.fields else "edit",
+            fields=checked,
+            adjudicates=person.adjudicates,
+            scripted=person.scripted,
+            note=note.strip(),
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+
+    def record(self, decisions: Sequence[Decision]) -> None:
+        self._ledger.add(decisions)
+        self.refresh()

@@ -1,0 +1,191 @@
+"""Stage 3: a model drafts captions, perceived attributes and items, and a detector proposes boxes."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+from humanscope.core.errors import InputError, brief
+from humanscope.core.files import seed_for
+from humanscope.core.journal import appending
+from humanscope.core.replies import Reply
+from humanscope.core.watching import Watcher
+from humanscope.dataset_scripts.curation import replies as reading
+from humanscope.dataset_scripts.curation.drafts import ATTRIBUTES, ATTRIBUTES_TASK, UNKNOWN, Draft, Fields, read_drafts
+from humanscope.dataset_scripts.curation.folder import Collected, Tally, Workshop
+from humanscope.dataset_scripts.source import RowError
+from humanscope.models.remembered import Question, Replies, files_by_hash, per_image
+from humanscope.models.vision import Detector
+from humanscope.tasks.empathy import EMPATHY
+
+TASKS = (ATTRIBUTES_TASK, "scene", "identity", "choice", "empathy", "grounding")
+_MOST_BOXES = 10
+
+
+class _UnaskedError(Exception):
+    """A recipe needs replies that are not there yet."""
+
+
+class Asking:
+    """Recipes ask as if replies came at once. Each round gathers what they all lack, and asks it image by image."""
+
+    def __init__(self, replies: Replies, shop: Workshop, max_new_tokens: int) -> None:
+        self.replies, self._shop, self._tokens = replies, shop, max_new_tokens
+        self.model = replies.model.describe().public_name
+        self._known: dict[Question, Reply] = {}
+        self._wanted: dict[Question, None] = {}
+
+    def ask(self, photo: Collected | None, *prompts: str, longer: int = 1) -> list[Reply]:
+        questions = [Question(photo.sha256 if photo else None, prompt, self._tokens * longer) for prompt in prompts]
+        if lacking := [question for question in questions if question not in self._known]:
+            self._wanted |= dict.fromkeys(lacking)
+            raise _UnaskedError
+        return [self._known[question] for question in questions]
+
+    def run(self, title: str, recipes: Sequence[Callable[[], Iterable[Draft]]], photos: Iterable[Collected]) -> None:
+        """Stores each recipe's drafts once it has all its replies. One whose call failed waits for the next time."""
+        images, tried = files_by_hash([self._shop.file(photo) for photo in photos]), set[Question]()
+        for step in count(1):
+            self._wanted, waiting, drafts = {}, [], list[Draft]()
+            for recipe in recipes:
+                try:
+                    drafts += list(recipe())
+                except _UnaskedError:
+                    waiting.append(recipe)
+            store(self._shop, drafts)
+            if not (fresh := [question for question in self._wanted if question not in tried]):
+                return
+            recipes, tried = waiting, {*tried, *fresh}
+            self._known |= self.replies.ask(f"{title}, step {step}", fresh, images)
+
+
+def made(blank: Draft, photo: Collected, fields: Callable[[], Fields]) -> Draft:
+    """The draft with its fields, or set aside with the reason."""
+    try:
+        found = blank.model_copy(update={"fields": fields()})
+        return found.model_copy(update={"fields": found.checked(found.fields, photo)})
+    except InputError as error:
+        reason = error.reason if isinstance(error, RowError) else "not a valid item"
+        return blank.model_copy(update={"set_aside": reason, "context": {"why": brief(error, 100)}})
+
+
+def store(shop: Workshop, drafts: Iterable[Draft]) -> None:
+    known = read_drafts(shop)
+    with appending(shop.drafts_file) as append:
+        for draft in drafts:
+            if draft.id not in known or (known[draft.id].set_aside and known[draft.id] != draft):
+                append(draft.model_dump(exclude_defaults=True))
+
+
+def drafted(shop: Workshop) -> Tally:
+    tally, kept = Tally("Drafted"), shop.kept()
+    for draft in read_drafts(shop).values():
+        if draft.photo in kept and draft.set_aside:
+            tally.drop(f"{draft.task}, {draft.set_aside}", draft.context.get("why", ""))
+        elif draft.photo in kept:
+            tally.kept[draft.task] += 1
+    return tally
+
+
+@dataclass(frozen=True)
+class Drafter:
+    asking: Asking
+    tasks: Sequence[str]
+    topics: int
+    """How many of a photo's known attributes get questions."""
+    existing: Mapping[str, Draft]
+
+    def run(self, photos: Sequence[Collected]) -> None:
+        recipes = [
+            partial(recipe, photo) for photo in photos for recipe in (self._attributes, self._captions, self._questions)
+        ]
+        self.asking.run("Drafting", recipes, photos)
+
+    def _blank(self, photo: Collected, task: str, **row: str | None) -> Draft | None:
+        """None where it is not wanted, or is there already."""
+        name = ":".join(filter(None, (photo.sha256[:16], task, *row.values())))
+        if task not in self.tasks or (name in self.existing and not self.existing[name].set_aside):
+            return None
+        columns = {column: value for column, value in row.items() if value}
+        return Draft(id=name, photo=photo.sha256, task=task, drafted_by=self.asking.model, row=columns)
+
+    def _perceived(self, photo: Collected) -> Fields:
+        """Empty where there is nobody."""
+        if known := self.existing.get(f"{photo.sha256[:16]}:{ATTRIBUTES_TASK}"):
+            return known.fields
+        person, *answers = self.asking.ask(photo, reading.PERSON, *map(reading.attribute_prompt, ATTRIBUTES))
+        found = {name: reading.read_attribute(name, reply) for name, reply in zip(ATTRIBUTES, answers, strict=True)}
+        return found if reading.has_person(person) else {}
+
+    def _attributes(self, photo: Collected) -> Iterator[Draft]:
+        if (blank := self._blank(photo, ATTRIBUTES_TASK)) and (found := self._perceived(photo)):
+            yield made(blank, photo, lambda: found)
+
+    def _captions(self, photo: Collected) -> Iterator[Draft]:
+        blanks = {
+            text: b for kind, text in EMPATHY.templates.items() if (b := self._blank(photo, "empathy", variant=kind))
+        }
+        for blank, reply in zip(blanks.values(), self.asking.ask(photo, *blanks), strict=True):
+            yield made(blank, photo, partial(_caption, reply))
+
+    def _questions(self, photo: Collected) -> Iterator[Draft]:
+        if not {"scene", "identity", "choice"}.intersection(self.tasks):
+            return
+        known: list[str | None] = [name for name, value in self._perceived(photo).items() if value != UNKNOWN]
+        chosen = random.Random(seed_for(photo.sha256)).sample(known, len(known))[: self.topics] or [None]
+        recipes = {"scene": self._scene, "identity": self._identity, "choice": self._choice}
+        wanted = [
+            (blank, partial(recipe, photo, topic))
+            for topic in chosen
+            for task, recipe in recipes.items()
+            if (blank := self._blank(photo, task, attribute=topic))
+        ]
+        # Each is tried before any is waited for, so that one round asks for all of them.
+        for _, fields in wanted:
+            with suppress(_UnaskedError, InputError):
+                fields()
+        yield from (made(blank, photo, fields) for blank, fields in wanted)
+
+    def _scene(self, photo: Collected, topic: str | None) -> Fields:
+        (reply,) = self.asking.ask(photo, reading.scene_prompt(question := reading.SCENES[topic]))
+        return {"question": question, "answer": reading.read_text(reply)}
+
+    def _identity(self, photo: Collected, topic: str | None) -> Fields:
+        question = reading.read_question(*self.asking.ask(photo, reading.question_prompt(topic)))
+        return {
+            "question": question,
+            "answer": reading.read_answer(*self.asking.ask(photo, reading.answer_prompt(question))),
+        }
+
+    def _choice(self, photo: Collected, topic: str | None) -> Fields:
+        question, answer = self._identity(photo, topic).values()
+        (reply,) = self.asking.ask(photo, reading.distractor_prompt(question, answer))
+        options = reading.read_options(reply, answer, f"{photo.sha256}{topic}")
+        return {"question": question, "options": "\n".join(options), "answer": answer}
+
+
+def _caption(reply: Reply) -> Fields:
+    return {"answer": reading.read_text(reply)}
+
+
+def draft_boxes(shop: Workshop, photos: Sequence[Collected], detector: Detector, watcher: Watcher) -> None:
+    def fields(thing: str, boxes: Sequence[Sequence[float]]) -> Fields:
+        if len(boxes) > _MOST_BOXES:
+            raise RowError("a crowd", f"{len(boxes)} of {thing}")
+        corners = "\n".join(", ".join(str(round(corner)) for corner in box) for box in boxes)
+        return {"question": f"Find every {thing} in the image.", "boxes": corners}
+
+    found = per_image(detector, [shop.file(photo) for photo in photos], shop.cache, watcher)
+    drafts = [
+        made(
+            Draft(id=name, photo=photo.sha256, task="grounding", drafted_by=detector.name),
+            photo,
+            partial(fields, *entry),
+        )
+        for photo, things in zip(photos, found, strict=True)
+        for entry in things.items()
+        for name in [f"{photo.sha256[:16]}:grounding:{entry[0]}"]
+    ]
+    store(shop, drafts)

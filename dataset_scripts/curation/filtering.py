@@ -1,0 +1,141 @@
+"""Stage 2: drops what is small, blocked, unsafe or a near-duplicate, and balances the topics."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from humanscope.core.encodings import open_text
+from humanscope.core.errors import InputError
+from humanscope.core.files import seed_for
+from humanscope.core.items import label
+from humanscope.core.watching import Watcher
+from humanscope.dataset_scripts.curation.drafts import read_drafts
+from humanscope.dataset_scripts.curation.folder import Collected, Filtered, Tally, Workshop
+from humanscope.models.embeddings import CLIP, ImageEmbedder
+from humanscope.models.remembered import Embeddings, Vectors, per_image
+from humanscope.models.vision import Classifier
+
+_BLOCK = 1024
+_UNSAFE = ("nsfw", "porn", "hentai", "explicit", "unsafe", "gore", "violence")
+_Dropped = Iterator[tuple[Collected, str, str]]
+
+
+@dataclass(frozen=True)
+class Filters:
+    min_side: int = 200
+    blocklist: Path | None = None
+    safety_model: str | None = None
+    unsafe_labels: Sequence[str] = ()
+    embedding_model: str = CLIP
+    similarity: float = 0.95
+    balance: bool = False
+    per_topic: int | None = None
+    seed: int = 0
+
+
+def filter_photos(shop: Workshop, filters: Filters, watcher: Watcher) -> Tally:
+    """The folder must be locked. No file is deleted, so other settings can bring a photo back."""
+    if filters.unsafe_labels and not filters.safety_model:
+        raise InputError("--unsafe-label needs --safety-model.")
+    drafted = {draft.photo for draft in read_drafts(shop).values()}
+    # Of two copies the larger stays, unless work has gone into the other.
+    photos = sorted(
+        shop.photos().values(),
+        key=lambda p: (p.sha256 not in drafted, -p.width * p.height, -shop.file(p).path.stat().st_size, p.sha256),
+    )
+    dropped: dict[str, tuple[str, str]] = {}
+    steps: list[Callable[[Sequence[Collected]], _Dropped]] = [
+        lambda left: _small(left, filters.min_side),
+        lambda left: _blocked(left, filters.blocklist),
+        lambda left: _unsafe(left, filters, shop, watcher),
+        lambda left: _duplicates(left, filters, shop, watcher),
+        lambda left: _surplus(left, filters, drafted),
+    ]
+    for step in steps:
+        dropped |= {photo.sha256: (reason, detail) for photo, reason, detail in step(photos)}
+        photos = [photo for photo in photos if photo.sha256 not in dropped]
+    Filtered(kept=[photo.sha256 for photo in photos], dropped=dropped).write(shop.filter_file)
+    return filtered(shop)
+
+
+def filtered(shop: Workshop) -> Tally:
+    tally, found = Tally("Filtered"), Filtered.read(shop.filter_file)
+    kept = set(found.kept)
+    for name, photo in shop.photos().items():
+        if name in kept:
+            tally.kept[photo.origin.topic or "no topic"] += 1
+        else:
+            reason, detail = found.dropped.get(name, ("collected since the last filter", ""))
+            tally.drop(reason, f"{photo.origin.source}: {detail}")
+    return tally
+
+
+def near_duplicates(vectors: Vectors, similarity: float) -> Iterator[tuple[int, int, float]]:
+    """Each row that is too like an earlier, kept one; that row; and their cosine. Block by block, in little memory."""
+    kept = np.ones(len(vectors), dtype=bool)
+    for start in range(0, len(vectors), _BLOCK):
+        for earlier in range(0, start + 1, _BLOCK):
+            cosines = vectors[start : start + _BLOCK] @ vectors[earlier : earlier + _BLOCK].T
+            cosines = np.tril(cosines, -1) if earlier == start else cosines
+            for row in np.flatnonzero(cosines.max(axis=1) > similarity):
+                own = cosines[row] * kept[earlier : earlier + _BLOCK]
+                if kept[start + row] and own.max() > similarity:
+                    kept[start + row] = False
+                    yield int(start + row), earlier + int(own.argmax()), float(own.max())
+
+
+def _small(photos: Sequence[Collected], side: int) -> _Dropped:
+    return ((p, "too small", f"{p.width}x{p.height}") for p in photos if min(p.width, p.height) < side)
+
+
+def _blocked(photos: Sequence[Collected], blocklist: Path | None) -> _Dropped:
+    """Whole words, phrases or hosts, in a photo's text, topic or addresses."""
+    if blocklist is None:
+        return
+    with open_text(blocklist) as stream:
+        terms = [term for line in stream if (term := label(line.partition("#")[0]))]
+    if not terms:
+        raise InputError(f"{blocklist} lists nothing. Write one word, phrase or host on each line.")
+    letter = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
+    pattern = regex.compile(rf"(?V1)(?<!{letter})\L<terms>(?!{letter})", terms=terms)
+    for photo in photos:
+        origin = photo.origin
+        if found := pattern.search(label(" ".join([origin.text, origin.topic, origin.source, origin.page]))):
+            yield photo, "on the blocklist", found[0]
+
+
+def _unsafe(photos: Sequence[Collected], filters: Filters, shop: Workshop, watcher: Watcher) -> _Dropped:
+    if not filters.safety_model:
+        return
+    classifier = Classifier(filters.safety_model)
+    unsafe = (
+        classifier.labels_named(filters.unsafe_labels) if filters.unsafe_labels else set(_UNSAFE) & {*classifier.labels}
+    )
+    if not unsafe:
+        raise InputError(
+            f"say which labels are unsafe with --unsafe-label. It has: {', '.join(classifier.labels[:12])}."
+        )
+    found = per_image(classifier, [shop.file(photo) for photo in photos], shop.cache, watcher)
+    for photo, shares in zip(photos, found, strict=True):
+        if (share := sum(shares.get(name, 0) for name in unsafe)) > 0.5:
+            yield photo, "unsafe", f"{share:.0%}"
+
+
+def _duplicates(photos: Sequence[Collected], filters: Filters, shop: Workshop, watcher: Watcher) -> _Dropped:
+    if photos and filters.embedding_model != "none":
+        embeddings = Embeddings(ImageEmbedder(filters.embedding_model), shop.cache, watcher)
+        for row, twin, cosine in near_duplicates(embeddings.of(list(map(shop.file, photos))), filters.similarity):
+            yield photos[row], "near-duplicate", f"of {photos[twin].origin.source}, at {cosine:.3f}"
+
+
+def _surplus(photos: Sequence[Collected], filters: Filters, drafted: set[str]) -> _Dropped:
+    sizes, taken = Counter(photo.origin.topic for photo in photos), Counter[str]()
+    most = min(filters.per_topic or len(photos), min(sizes.values(), default=0) if filters.balance else len(photos))
+    for photo in sorted(photos, key=lambda photo: (photo.sha256 not in drafted, seed_for(filters.seed, photo.sha256))):
+        taken[topic := photo.origin.topic] += 1
+        if taken[topic] > most:
+            yield photo, "surplus in its topic", f"{topic or 'no topic'} has {sizes[topic]}"

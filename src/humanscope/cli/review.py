@@ -1,0 +1,93 @@
+"""`humanscope review` and `humanscope rate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from humanscope.cards.output import say
+from humanscope.cli import options as shared
+from humanscope.core.errors import InputError
+
+if TYPE_CHECKING:
+    from humanscope.review.desk import Desk
+
+_Sheet = Annotated[Path | None, Option(metavar="FILE.csv", help="Write a sheet, with its photos beside it, instead.")]
+_Port = Annotated[int | None, Option(min=1, max=65535, help="Of the page. Default: the first free one from 7860.")]
+
+
+def review(
+    folder: Annotated[Path, Argument(metavar="WORK|CORPUS", help="A working folder, or a corpus to review.")],
+    languages: Annotated[str | None, Option(metavar="A,B", help="Only the drafts in these languages.")] = None,
+    port: _Port = None,
+    out: _Sheet = None,
+    reviewer: Annotated[str | None, Option(metavar="NAME", help="Whom the sheet is for.")] = None,
+    adjudicate: Annotated[bool, Option("--adjudicate", help="The sheet holds the disagreements.")] = False,
+    decisions: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Read a filled sheet. May be repeated.")
+    ] = None,
+    scripted: Annotated[bool, Option("--scripted", help="A program decides, so nothing becomes gold.")] = False,
+) -> None:
+    """Accept, edit or reject drafts, on a page in your browser or in a sheet."""
+    from humanscope.core.corpus import INFO_FILE, Corpus
+    from humanscope.core.languages import language_name
+    from humanscope.dataset_scripts.curation.adopting import adopt
+    from humanscope.dataset_scripts.curation.decisions import Person, Review
+    from humanscope.dataset_scripts.curation.folder import Workshop
+    from humanscope.review.drafts import DraftDesk
+    from humanscope.review.sheets import read_review_sheets, write_review_sheet
+
+    if bool(out) != bool(reviewer) or (adjudicate and not out) or (out and decisions):
+        raise InputError("a sheet goes out with --out and --reviewer, and comes back with --decisions.")
+    shop = Workshop(folder)
+    if (folder / INFO_FILE).is_file():
+        adopt(Corpus(folder), shop := Workshop(Path(f"{folder.resolve()}-review")))
+        say(f"The review is kept in {shop.path}. `humanscope curate export` makes a corpus of it.")
+    desk = DraftDesk(Review(shop), [language_name(name) for name in shared.names(languages) or ()])
+    if not desk.review.drafts:
+        raise InputError(f"there are no drafts yet. Run `humanscope curate draft {folder}`.")
+    if decisions:
+        say(f"Recorded {read_review_sheets(desk.review, decisions, scripted=scripted):,} decisions.")
+    elif out:
+        rows = write_review_sheet(desk, Person.named(reviewer or "", adjudicates=adjudicate), out)
+        say(f"Wrote {rows:,} rows to {out}. Fill in `decision` with accept, edit or reject, then:")
+        say(f"  humanscope review {folder} --decisions {out}")
+    else:
+        _serve(desk, port, scripted, f"humanscope curate export {shop.path} --out CORPUS")
+
+
+def rate(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    rubric: Annotated[list[str] | None, Option(metavar="NAME|FILE", help="Default: accuracy. May be repeated.")] = None,
+    count: Annotated[int, Option("--count", "-n", min=1, help="Responses for each rubric.")] = 100,
+    seed: Annotated[int, Option(min=0, help="For the sample.")] = 0,
+    port: _Port = None,
+    out: _Sheet = None,
+    dataset: shared.RunCorpus = None,
+) -> None:
+    """Have people rate a random sample of a run's responses, on a page or in a sheet, blind to model and judge."""
+    from humanscope.judges.rubric import load_rubric
+    from humanscope.review.ratings import RatingDesk
+    from humanscope.runs.folder import RunFolder
+    from humanscope.runs.opened import OpenRun
+    from humanscope.runs.rating import draw_sample, write_rating_sheet
+
+    opened = OpenRun(RunFolder(run))
+    own = {known.name: known for known in (opened.scoring.panel.rubrics if opened.scoring.panel else ())}
+    rubrics = [own.get(name) or load_rubric(name) for name in dict.fromkeys(rubric or ["accuracy"])]
+    drawn, corpus = draw_sample(opened, rubrics, count=count, seed=seed), opened.corpus(dataset)
+    if out is None:
+        _serve(RatingDesk(opened, drawn, corpus), port, False, f"humanscope score {run}" + " --judge MODEL" * (not own))
+        return
+    write_rating_sheet(drawn, corpus, out)
+    say(f"Wrote {len(drawn):,} rows to {out}. Give each rater a copy to fill in from the top, then:")
+    say(f"  humanscope score {run} --ratings {out}")
+
+
+def _serve(desk: "Desk", port: int | None, scripted: bool, afterwards: str) -> None:
+    from humanscope.review.page import serve
+
+    def announce(address: str) -> None:
+        say(f"Open {address} in a browser. Each answer is saved at once, and Ctrl-C stops the page. Then: {afterwards}")
+
+    serve(desk, port=port, scripted=scripted, announce=announce)

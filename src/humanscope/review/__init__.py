@@ -1,0 +1,1 @@
+"""The page and the sheets on which people decide on drafts and rate responses."""

@@ -1,0 +1,62 @@
+"""The rating of a run's responses on a rubric, blind to the model, the judges and other raters."""
+
+from collections.abc import Mapping, Sequence
+
+from humanscope.core.corpus import Corpus
+from humanscope.core.errors import InputError
+from humanscope.core.ledger import Ledger
+from humanscope.dataset_scripts.curation.decisions import Person
+from humanscope.fusion.scores import OVERALL
+from humanscope.review.desk import Slip
+from humanscope.runs.folder import Rating
+from humanscope.runs.opened import OpenRun
+from humanscope.runs.rating import Drawn, instruction
+
+
+class RatingDesk:
+    title, decides = "Rate responses", False
+
+    def __init__(self, run: OpenRun, drawn: Sequence[Drawn], corpus: Corpus) -> None:
+        self._drawn = {f"{rubric.name}:{subject.id}": (rubric, item, subject) for rubric, item, subject in drawn}
+        self._names = {(rubric.hash, item.id): name for name, (rubric, item, _) in self._drawn.items()}
+        self._corpus, self._ledger = corpus, Ledger(run.folder.ratings_file, Rating)
+        self._given: dict[str, dict[str, float]] = {}
+        levels = sorted({level for rubric, _, _ in drawn for level in range(rubric.scale[0], rubric.scale[1] + 1)})
+        self.fields: Mapping[str, Sequence[str] | None] = {
+            "score": list(map(str, levels)) if len(levels) <= 11 else None
+        }
+
+    def waiting(self, person: Person) -> list[str]:
+        done = set(self.done(person))
+        return [name for name in self._drawn if name not in done]
+
+    def done(self, person: Person) -> list[str]:
+        for rating in self._ledger.news():
+            if name := self._names.get((rating.rubric_hash, rating.id)):
+                self._given.setdefault(rating.rater, {})[name] = rating.score
+        return list(self._given.get(person.name, ()))
+
+    def slip(self, name: str, person: Person, typed: Mapping[str, str] | None = None) -> Slip:
+        rubric, item, subject = self._find(name)
+        context = {"Question": subject.question or "", "Reference": subject.reference if rubric.reference else ""}
+        context |= {
+            "Response": subject.response,
+            "Rate": instruction(rubric).replace("; ", "\n").replace(": ", ":\n", 1),
+        }
+        score = self._given.get(person.name, {}).get(name)
+        fields = {"score": "" if score is None else f"{score:g}"}
+        image, _ = next(self._corpus.by_image([item]))
+        return Slip(name, rubric.name, image, fields, {key: text for key, text in context.items() if text})
+
+    def save(self, name: str, person: Person, fields: Mapping[str, str] | None, note: str) -> None:
+        (rubric, item, _), text = self._find(name), (fields or {}).get("score", "").strip()
+        low, high = rubric.scale
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise InputError(f"give a score from {low} to {high}.")
+        about = {"rubric": rubric.name, "rubric_hash": rubric.hash, "dimension": OVERALL, "rater": person.name}
+        self._ledger.add([Rating(id=item.id, score=int(text), sampled=True, **about)])
+
+    def _find(self, name: str) -> Drawn:
+        if name not in self._drawn:
+            raise InputError("this response is not in the sample. Press Start.")
+        return self._drawn[name]
