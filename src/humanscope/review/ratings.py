@@ -40,7 +40,7 @@ class RatingDesk:
         rubric, item, subject = self._find(name)
         context = {"Question": subject.question or "", "Reference": subject.reference if rubric.reference else ""}
         context |= {
-            "Response": subject.response,
+            "Response": subject.response or "",
             "Rate": instruction(rubric).replace("; ", "\n").replace(": ", ":\n", 1),
         }
         score = self._given.get(person.name, {}).get(name)
