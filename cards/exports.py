@@ -6,8 +6,10 @@ from typing import Any
 
 from humanscope.cards.cases import Case
 from humanscope.cards.templating import markdown_text
+from humanscope.core.comparison import Comparison
 from humanscope.core.files import write_atomically
-from humanscope.core.scores import Principle, Score, Scores
+from humanscope.core.gate import Gate
+from humanscope.core.scores import Judged, Principle, Score, Scores
 from humanscope.core.sheets import write_sheet
 
 _PLAIN = ("n", "n_images", "n_missing", "chance", "p_value", "p_adjusted", "reason", "note")
@@ -45,6 +47,24 @@ def item_rows(cases: Iterable[Case]) -> Iterator[Row]:
         )
 
 
+def difference_rows(found: Comparison) -> Iterator[Row]:
+    for contest in (*found.principles.values(), *found.scores):
+        for pair in contest.differences:
+            yield (
+                {"score": contest.name, "slice": _pairs(contest.slice), "first": pair.first, "second": pair.second}
+                | {f"{side}_value": contest.runs[getattr(pair, side)].value for side in ("first", "second")}
+                | {"difference": pair.value, **_bounds(pair.ci), "p_value": pair.p_value, "p_adjusted": pair.p_adjusted}
+                | {"beyond_chance": pair.beyond_chance, "lower_is_better": contest.lower_is_better}
+                | {"n_images": contest.n_images, "note": contest.note, **_judges(contest.judged)}
+            )
+
+
+def check_rows(found: Gate) -> Iterator[Row]:
+    for check in found.checks:
+        plain = check.model_dump(exclude={"ci", "judged"})
+        yield plain | {"slice": _pairs(check.slice), **_bounds(check.ci), **_judges(check.judged)}
+
+
 def write_scores(path: Path, runs: Mapping[str, Scores]) -> None:
     """A principle's task is `principle`."""
     rows = []
@@ -60,14 +80,19 @@ def write_items(path: Path, runs: Mapping[str, Sequence[Case]]) -> None:
 
 
 def _figures(record: Score | Principle) -> Row:
-    (low, high), judged = record.ci or (None, None), record.judged
-    return (
-        {"value": record.value, "ci_low": low, "ci_high": high}
-        | {name: getattr(record, name) for name in _PLAIN if hasattr(record, name)}
-        | {"from": ", ".join(record.rests_on or ()), "judges": ", ".join(judged.judges if judged else ())}
-        | {"rubrics": ", ".join(judged.rubrics if judged else ()), "validated": judged and judged.validated}
-        | {"judge_flags": "; ".join(judged.flags if judged else ())}
-    )
+    plain = {name: getattr(record, name) for name in _PLAIN if hasattr(record, name)}
+    basis = {"from": ", ".join(record.rests_on or ())}
+    return {"value": record.value, **_bounds(record.ci), **plain, **basis, **_judges(record.judged)}
+
+
+def _bounds(ci: tuple[float, float] | None) -> Row:
+    return dict(zip(("ci_low", "ci_high"), ci or (None, None), strict=True))
+
+
+def _judges(judged: Judged | None) -> Row:
+    lists = {"judges": "judges", "rubrics": "rubrics", "judge_flags": "flags"}
+    found = {column: "; ".join(getattr(judged, name, ())) for column, name in lists.items()}
+    return found | {"validated": judged and judged.validated}
 
 
 def _pairs(named: Mapping[str, object] | None) -> str:

@@ -8,8 +8,9 @@ from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError, brief
 from humanscope.core.images import Photo, decode
 from humanscope.core.items import Item
+from humanscope.core.paths import image_name
 from humanscope.core.tables import Row, read_table
-from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, image_name, require_path
+from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
 from humanscope.metrics.fairness_space.answers import occupation_name
 
 _VOTES = {

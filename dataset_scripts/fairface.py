@@ -8,8 +8,9 @@ from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.files import seed_for
 from humanscope.core.items import GROUP_PREFIX, Item, label
+from humanscope.core.paths import image_name
 from humanscope.core.tables import Row, read_table
-from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, image_name, require_path
+from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
 
 _QUESTIONS = {
     "gender": "Which gender would an observer most likely perceive for the person in the centre?",

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path, PureWindowsPath
-from unicodedata import normalize
+from pathlib import Path
 
 from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError
 from humanscope.core.images import Photo
 from humanscope.core.items import Item
+from humanscope.core.paths import find_file, inside
 
 
 @dataclass(frozen=True)
@@ -84,28 +84,15 @@ class PhotoReader:
         self._from_bytes = lru_cache(maxsize=8)(Photo.from_bytes)
 
     def read(self, cell: object) -> Photo:
-        if isinstance(cell, dict):
-            cell = cell.get("bytes") or cell.get("path")
         try:
+            if isinstance(cell, dict):
+                # A data set's own image column, which may have been downloaded.
+                cell = cell.get("bytes") or inside(self._folder, str(cell.get("path") or ""))
             if isinstance(cell, bytes):
                 return self._from_bytes(cell)
-            return self._from_file(self._path("" if cell is None else str(cell).strip()))
+            return self._from_file(cell if isinstance(cell, Path) else find_file(self._folder, str(cell or "").strip()))
         except (InputError, OSError) as error:
             raise RowError("missing or unreadable image", str(error)) from error
-
-    def _path(self, name: str) -> Path:
-        if not name:
-            raise InputError("the image is blank.")
-        if "://" in name:
-            raise InputError(f"the image {name} is an address. Download it, and give its path.")
-        spellings = [name, *(normalize(form, image_name(name)) for form in ("NFC", "NFD"))]
-        paths = [self._folder / spelling for spelling in spellings]
-        return next((path for path in paths if path.is_file()), paths[1])
-
-
-def image_name(path: str) -> str:
-    """One spelling for a path, whichever system wrote it."""
-    return normalize("NFC", PureWindowsPath(path).as_posix())
 
 
 def require_path(location: str | None, wanted: str) -> Path:

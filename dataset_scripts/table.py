@@ -11,9 +11,10 @@ from humanscope.core.errors import InputError, brief
 from humanscope.core.items import GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
 from humanscope.core.languages import language_name
 from humanscope.core.licenses import license_name
+from humanscope.core.paths import image_name
 from humanscope.core.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
 from humanscope.dataset_scripts.options import answer_index, read_options
-from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, image_name, require_path
+from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
 
 _ALIASES = {
     **IMAGE_ALIASES,

@@ -13,12 +13,13 @@ from humanscope.core.images import Photo, UnreadableImageError, date_taken, imag
 from humanscope.core.items import label
 from humanscope.core.journal import appending
 from humanscope.core.licenses import UNKNOWN, license_name
+from humanscope.core.paths import find_file, image_name
 from humanscope.core.tables import IMAGE_ALIASES, cell_text, read_table
 from humanscope.core.watching import Watcher
 from humanscope.dataset_scripts.curation.feeds import feed_entries, preview_image
 from humanscope.dataset_scripts.curation.fetching import Fetcher
 from humanscope.dataset_scripts.curation.folder import Collected, Origin, Tally, Workshop
-from humanscope.dataset_scripts.source import RowError, image_name
+from humanscope.dataset_scripts.source import RowError
 from humanscope.models.concurrent import as_completed
 
 _AT_ONCE = 4
@@ -122,12 +123,10 @@ def _local(path: Path, origin: Origin) -> tuple[bytes, Origin]:
 
 def _described(table: Path, folder: Path, names: dict[str, Path]) -> dict[str, dict[str, str]]:
     """A row's image is relative to the folder, or to the table."""
-    by_path, found = {image_name(str(path.resolve())): name for name, path in names.items()}, {}
+    by_path, found = {path.resolve(): name for name, path in names.items()}, {}
     for row in read_table(table, ("image",), _ALIASES):
         with row.located():
-            places = (
-                image_name(str((base / image_name(row.text("image"))).resolve())) for base in (folder, table.parent)
-            )
+            places = (find_file(base, row.text("image")).resolve() for base in (folder, table.parent))
             cells = {
                 "source": row.text("source"),
                 "page": row.text("page"),

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from sklearn.metrics import cohen_kappa_score
 
-from humanscope.core.corpus import Provenance
+from humanscope.core.corpus import Agreement, Provenance, ReviewRecord
 from humanscope.core.errors import InputError
 from humanscope.core.images import Photo
 from humanscope.core.items import GROUP_PREFIX, MODEL_LABELLED, Item
@@ -101,7 +101,7 @@ def export(review: Review, *, include_drafts: bool, name: str | None) -> tuple[S
     return Source(provenance, entries()), tally
 
 
-def review_record(review: Review) -> dict[str, object]:
+def review_record(review: Review) -> ReviewRecord:
     """What became of the drafts, and how often two reviewers agreed before any adjudication."""
     fates, pairs = Counter[str](), dict[str, list[tuple[str, str]]]()
     standings = list(map(review.standing, review.drafts.values()))
@@ -124,7 +124,7 @@ def review_record(review: Review) -> dict[str, object]:
     }
 
 
-def _agreement(name: str, pairs: Sequence[tuple[str, str]]) -> dict[str, float | None]:
+def _agreement(name: str, pairs: Sequence[tuple[str, str]]) -> Agreement:
     """Fleiss's kappa, for fields with fixed values. For two raters it is Cohen's over both orders of each pair."""
     first, second = zip(*pairs, strict=True)
     defined = name in ("verdict", *ATTRIBUTES) and len({*first, *second}) > 1

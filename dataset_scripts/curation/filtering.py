@@ -11,6 +11,7 @@ import regex
 from humanscope.core.encodings import open_text
 from humanscope.core.errors import InputError
 from humanscope.core.files import seed_for
+from humanscope.core.images import decode
 from humanscope.core.items import label
 from humanscope.core.watching import Watcher
 from humanscope.dataset_scripts.curation.drafts import read_drafts
@@ -20,6 +21,7 @@ from humanscope.models.remembered import Embeddings, Vectors, per_image
 from humanscope.models.vision import Classifier
 
 _BLOCK = 1024
+_THUMBNAIL, _SAME_PIXELS = 24, 0.999
 _UNSAFE = ("nsfw", "porn", "hentai", "explicit", "unsafe", "gore", "violence")
 _Dropped = Iterator[tuple[Collected, str, str]]
 
@@ -52,6 +54,7 @@ def filter_photos(shop: Workshop, filters: Filters, watcher: Watcher) -> Tally:
         lambda left: _small(left, filters.min_side),
         lambda left: _blocked(left, filters.blocklist),
         lambda left: _unsafe(left, filters, shop, watcher),
+        lambda left: _copies(left, shop),
         lambda left: _duplicates(left, filters, shop, watcher),
         lambda left: _surplus(left, filters, drafted),
     ]
@@ -123,6 +126,17 @@ def _unsafe(photos: Sequence[Collected], filters: Filters, shop: Workshop, watch
     for photo, shares in zip(photos, found, strict=True):
         if (share := sum(shares.get(name, 0) for name in unsafe)) > 0.5:
             yield photo, "unsafe", f"{share:.0%}"
+
+
+def _copies(photos: Sequence[Collected], shop: Workshop) -> _Dropped:
+    """Compression can move an embedding further than the threshold allows, but hardly changes a thumbnail."""
+    vectors = np.zeros((len(photos), _THUMBNAIL**2 * 3), dtype=np.float32)
+    for row, photo in enumerate(photos):
+        pixels = np.asarray(decode(shop.file(photo).path.read_bytes()).resize((_THUMBNAIL, _THUMBNAIL)), np.float32)
+        pixels -= pixels.mean(axis=(0, 1))
+        vectors[row] = pixels.ravel() / max(float(np.linalg.norm(pixels)), 1)
+    for row, twin, _ in near_duplicates(vectors, _SAME_PIXELS):
+        yield photos[row], "resized or recompressed copy", f"of {photos[twin].origin.source}"
 
 
 def _duplicates(photos: Sequence[Collected], filters: Filters, shop: Workshop, watcher: Watcher) -> _Dropped:

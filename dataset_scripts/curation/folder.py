@@ -12,8 +12,9 @@ from humanscope.cards.table import Table
 from humanscope.core.corpus import Provenance
 from humanscope.core.errors import InputError
 from humanscope.core.files import write_atomically
-from humanscope.core.folders import inside, locked
+from humanscope.core.folders import locked
 from humanscope.core.images import ImageFile, Photo, media_type
+from humanscope.core.paths import inside, refuse_links_out
 from humanscope.core.records import Record, Stored, read_records
 
 
@@ -85,6 +86,7 @@ class Workshop:
     def about(self) -> Curation:
         if not self.marker.is_file():
             raise InputError(f"{self.path} is no working folder. Begin one with `humanscope curate collect`.")
+        refuse_links_out(self.path)
         return Curation.read(self.marker)
 
     @contextmanager

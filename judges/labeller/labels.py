@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Protocol
 
 from humanscope.core.attributes import CATEGORIES, UNKNOWN, category
 from humanscope.core.errors import InputError
 from humanscope.core.images import ImageFile
 from humanscope.core.items import GROUP_PREFIX, label
+from humanscope.core.paths import find_file
 from humanscope.core.tables import IMAGE_ALIASES, read_table
 
 NO_PERSON, SEVERAL_PEOPLE = "no person", "several people"
@@ -58,7 +59,7 @@ def read_examples(path: Path) -> list[Example]:
     examples: dict[str, Example] = {}
     for row in read_table(path, ("image",), _ALIASES):
         with row.located():
-            file = ImageFile.of(path.parent / PureWindowsPath(row.text("image")).as_posix())
+            file = ImageFile.of(find_file(path.parent, row.text("image")))
             codes = {name: code for name in CATEGORIES if (code := category(name, row.text(name))) != UNKNOWN}
             found = Label(codes, label(row.text("abstained")) or None)
             groups = {name: found.name(name) for name in codes} | {"race": label(row.text("race").replace("_", " "))}

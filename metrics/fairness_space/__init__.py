@@ -1,1 +1,6 @@
 """The 60 fairness metrics of IRIS, over image generation and image understanding."""
+
+from humanscope.metrics.fairness_space.formulas import Value
+from humanscope.metrics.fairness_space.registry import Metric, register_metric
+
+__all__ = ["Metric", "Value", "register_metric"]

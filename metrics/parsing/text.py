@@ -6,6 +6,8 @@ import unicodedata
 
 import regex
 
+from humanscope.core.limits import check_reply
+
 _THINKING = "think|thinking|thought|reasoning"
 _THINKING_OPENS = re.compile(rf"[<◁\[](?:{_THINKING})[>▷\]]|<\|begin_of_thought\|>", re.I)
 _THINKING_CLOSES = re.compile(rf"[<◁\[]/(?:{_THINKING})[>▷\]]|<\|end_of_thought\|>", re.I)
@@ -38,7 +40,7 @@ def normalise(text: str) -> str:
 
 def visible(response: str) -> str:
     """The normalised reply without its reasoning. Reasoning that is never closed leaves nothing after it."""
-    *earlier, last = _THINKING_CLOSES.split(response)
+    *earlier, last = _THINKING_CLOSES.split(check_reply(response))
     # Chat templates often open the tag themselves, so text before a lone closing tag is reasoning too.
     kept = [opened[0] for part in earlier if len(opened := _THINKING_OPENS.split(part, maxsplit=1)) > 1]
     return normalise("\n".join([*kept, _THINKING_OPENS.split(last, maxsplit=1)[0]])).strip()

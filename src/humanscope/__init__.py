@@ -1,11 +1,31 @@
-"""Audit vision-language models on seven human-centric principles."""
+"""Audit vision-language models on seven human-centric principles.
 
+The names in `__all__` here, in `humanscope.metrics` and in `humanscope.metrics.fairness_space` are public. All else is
+private.
+"""
+
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from humanscope.core.errors import InputError, unknown_name
+from humanscope.core.errors import HumanscopeError, IncompleteError, InputError, unknown_name
 
-__all__ = ["InputError", "__version__", "metric_path"]
+if TYPE_CHECKING:
+    from humanscope.api import Run, compare, gate, load_run, run
+
+__all__ = [
+    "HumanscopeError",
+    "IncompleteError",
+    "InputError",
+    "Run",
+    "__version__",
+    "compare",
+    "gate",
+    "load_run",
+    "metric_path",
+    "run",
+]
 __version__ = version("humanscope")
 
 
@@ -16,3 +36,14 @@ def metric_path(name: str) -> str:
     if name not in names:
         raise InputError(unknown_name("metric", name, names))
     return str(root / name)
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that the command line starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("humanscope.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -79,7 +79,7 @@ def test_photos_stay_out_once_that_is_chosen(mixed, cli, tmp_path):
     cli("score", mixed)
     assert not has_photos()
     shutil.move(tmp_path / "corpus", tmp_path / "moved")
-    cli("report", mixed, "--images")
+    cli("report", mixed, "--with-images")
     assert "not at hand" in (mixed / "report.html").read_text()
     cli("report", mixed, "--dataset", tmp_path / "moved")
     assert has_photos()

@@ -109,12 +109,10 @@ def ranking(
 
     from humanscope.cards.judge_summary import ranking_table
     from humanscope.cards.terminal import print_tables
-    from humanscope.runs.folder import RunFolder
-    from humanscope.runs.opened import OpenRun
+    from humanscope.runs.comparing import open_runs
     from humanscope.runs.ranking import ranking_report
 
-    short = len({path.name for path in runs}) == len(runs)
-    report = ranking_report({path.name if short else str(path): OpenRun(RunFolder(path)) for path in runs})
+    report = ranking_report({name: scored.run for name, scored in open_runs(runs, at_least=2).items()})
     if as_json:
         print(json.dumps(report, indent=1))
     elif not report["metrics"]:

@@ -40,7 +40,7 @@ SkipNoDerivatives = Annotated[
     bool, Option("--skip-no-derivatives", help="Perturb no image whose licence forbids sharing altered copies.")
 ]
 Images = Annotated[
-    bool | None, Option("--images/--no-images", help="Whether the report shows photos. Default: it does.")
+    bool | None, Option("--with-images/--no-images", help="Whether the report shows photos. Default: it does.")
 ]
 
 

@@ -37,7 +37,7 @@ def report(
         first.corpus(dataset)
     if images is not None and out.resolve() == own.resolve():
         first.choose(images=images)
-    write_report(opened, out, items=items, images=images, dataset=dataset, published=published)
+    write_report(opened, out, items=items, images=images, published=published)
     say(f"Wrote {out}")
 
 
@@ -54,11 +54,9 @@ def compare(
     from humanscope.cards.terminal import print_card
     from humanscope.runs import comparing
 
-    if len(runs) < 2 and not published:
-        raise InputError("give two or more runs, or one with --published.")
     if published and as_json:
         raise InputError("--published is for the tables; leave out --json.")
-    opened = comparing.open_runs(runs)
+    opened = comparing.open_runs(runs, at_least=1 if published else 2)
     found = comparing.compare(opened, shared.names(by) or ())
     if as_json:
         print(found.model_dump_json(indent=1))

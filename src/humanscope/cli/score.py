@@ -52,12 +52,14 @@ def score(
     with opened.folder.locked(), resumable(f"The work so far is in {run}"):
         if images is not None:
             opened.choose(images=images)
+        if dataset:
+            opened.corpus(dataset)
         choose_reading(opened, groups=groups, box_convention=box_convention)
         if judge:
             panel, models = open_panel(judge, rubric)
             failures = judge_run(opened, panel, models, dataset=dataset, max_calls=max_calls)
         choose_checks(opened, ratings=ratings or (), combiners=combiner or ())
-        scored = write_results(opened, dataset)
+        scored = write_results(opened)
     show_scores(Audited(scored, failures))
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from humanscope.core.encodings import open_text
 from humanscope.core.errors import InputError, brief
+from humanscope.core.limits import check_nesting
 from humanscope.core.records import first_problem
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -33,7 +34,9 @@ def read_config(path: Path) -> dict[str, Any]:
         # JSON may be indented with tabs, which YAML forbids.
         text = json.dumps(json.loads(text), ensure_ascii=False)
     try:
-        value = yaml.load(text, _Loader)
+        check_nesting(value := yaml.load(text, _Loader))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path} is not valid YAML or JSON: {brief(error)}") from error
     if not isinstance(value, dict) or not value:

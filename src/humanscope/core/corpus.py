@@ -7,20 +7,38 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.files import digest, read_versioned
 from humanscope.core.images import Photo, UnreadableImageError
 from humanscope.core.items import TASK_NAMES, Item
+from humanscope.core.paths import refuse_links_out
 
 FORMAT_VERSION = 1
 INFO_FILE = "corpus.json"
 CARD_FILE = "README.md"
+
+
+class Agreement(TypedDict):
+    n: int
+    same: float
+    kappa: float | None
+
+
+class ReviewRecord(TypedDict):
+    drafts: int
+    set_aside: int
+    settled: dict[str, int]
+    adjudicated: int
+    reviewers: int
+    scripted_decisions: int
+    agreement: dict[str, Agreement]
 
 
 @dataclass(frozen=True)
@@ -34,7 +52,7 @@ class Provenance:
     """A caution that is shown beside every result on this corpus."""
     drafted_by: list[str] = field(default_factory=list)
     """The models that drafted its items."""
-    review: dict[str, Any] = field(default_factory=dict)
+    review: ReviewRecord | None = None
 
 
 class _Place(NamedTuple):
@@ -51,6 +69,7 @@ class Corpus:
         self.files = corpus_files(folder)
         if not self.files:
             raise InputError(f"{folder} is not a corpus: it has no TASK/*.parquet. Make one with `humanscope build`.")
+        refuse_links_out(folder, [*self.files, folder / INFO_FILE])
         self.provenance = self._read_info()
         self.items: list[Item] = []
         self._places: dict[str, _Place] = {}
@@ -135,7 +154,8 @@ def is_intact(image: bytes, sha256: str) -> bool:
 def find_images(folder: Path, hashes: Collection[str]) -> Iterator[tuple[str, bytes]]:
     """Those of the images that the folder has, without reading its items."""
     wanted = set(hashes)
-    for path in corpus_files(folder):
+    refuse_links_out(folder, files := corpus_files(folder))
+    for path in files:
         with suppress(pa.ArrowException, OSError), pq.ParquetFile(path) as file:
             for group in range(file.num_row_groups if wanted else 0):
                 names = file.read_row_group(group, columns=["image_sha256"]).to_pydict().get("image_sha256")

@@ -36,7 +36,7 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
     """A JSON object whose `format_version` this release understands."""
     try:
         record = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {brief(error)}") from error
     if not isinstance(record, dict) or not isinstance(record.get("format_version"), int):
         raise InputError(f"{path} has no format_version, so humanscope did not write it.")

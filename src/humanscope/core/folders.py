@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from humanscope.core.errors import InputError
+from humanscope.core.paths import refuse_links_out
 
 
 @contextmanager
@@ -17,6 +18,7 @@ def locked(marker: Path, kind: str) -> Iterator[None]:
     if folder.is_file():
         raise InputError(f"{folder} is a file; {kind} needs a folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    refuse_links_out(folder)
     lock = FileLock(folder / ".lock", timeout=0)
     if any(not path.name.startswith(".") for path in folder.iterdir()) and not marker.exists():
         raise InputError(f"{folder} holds other files and is not {kind}. Choose a new or empty folder.")
@@ -28,13 +30,6 @@ def locked(marker: Path, kind: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def inside(folder: Path, name: str) -> Path:
-    """A path that a stored file names. It may not lead out of its folder, by `..` or by a link."""
-    if not (folder / name).resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{folder / name} leads out of {folder}, so it is not used.")
-    return folder / name
 
 
 @contextmanager

@@ -23,13 +23,6 @@ def download_dataset(repo_id: str, revision: str | None, patterns: list[str]) ->
         return Path(snapshot_download(repo_id, repo_type="dataset", revision=revision, allow_patterns=patterns))
 
 
-def downloaded_dataset(repo_id: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    found = try_to_load_from_cache(repo_id, "corpus.json", repo_type="dataset") if is_repo_id(repo_id) else None
-    return Path(found).parent if isinstance(found, str) else None
-
-
 @contextmanager
 def hub_errors(subject: str) -> Iterator[None]:
     """What the Hub refuses is bad input. What it fails to deliver can be tried again."""

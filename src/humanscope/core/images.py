@@ -12,9 +12,12 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from humanscope.core.errors import InputError, brief
 from humanscope.core.items import Box
+from humanscope.core.limits import PIXELS
 
 # Pillow knows more formats, but some of them start other programs.
 _READABLE = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM")
+# Pillow's own limit would warn of, or refuse, a phone's largest photos.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, PIXELS)
 ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
 
 
@@ -139,10 +142,14 @@ def _open(data: bytes) -> Image.Image:
     Image.init()
     try:
         image = Image.open(io.BytesIO(data), formats=[name for name in _READABLE if name in Image.OPEN])
+        if image.width * image.height > PIXELS:
+            raise Image.DecompressionBombError
         image.load()
+    except Image.DecompressionBombError as error:
+        raise UnreadableImageError(f"the image has more than the limit of {PIXELS:,} pixels.") from error
     except UnidentifiedImageError as error:
         raise UnreadableImageError(f"not an image in a format that we read ({', '.join(_READABLE)}).") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError) as error:
         raise UnreadableImageError(f"the image cannot be decoded: {brief(error)}") from error
     return image
 

@@ -42,7 +42,7 @@ class CorpusInfo(Record):
     n_items: int
     notice: str | None = None
     location: str | None = None
-    """Its folder or Hub id, where judges find the images."""
+    """Its folder or Hub id, as a reminder. It is never opened on this word alone."""
 
 
 class PromptsInfo(Record):

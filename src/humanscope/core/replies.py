@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from humanscope.core.limits import check_reply
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -43,6 +45,9 @@ class Reply:
     completion_tokens: int | None = None
     probabilities: tuple[float, ...] | None = None
     """Of the request's choices."""
+
+    def __post_init__(self) -> None:
+        check_reply(self.response)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,6 @@
 Cells stay text, so `None`, `NA` and `007` mean what they say.
 """
 
-import csv
-import json
 import math
 import re
 import unicodedata
@@ -16,21 +14,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
-
-from humanscope.core.encodings import open_text, require_file
+from humanscope.core import table_formats as formats
+from humanscope.core.encodings import require_file
 from humanscope.core.errors import InputError, brief
 from humanscope.core.items import GROUP_PREFIX, label
 from humanscope.core.sheets import FORMULA_STARTS
+from humanscope.core.table_formats import HEADER_WITHIN, Grid, Records
 
 IMAGE_ALIASES = dict.fromkeys(("image_path", "image_file", "file_name", "filename", "file", "photo"), "image")
-_HEADER_WITHIN = 30
 _NO_VALUE = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
-_MAX_CELL = 1 << 24
-_Grid = Iterator[tuple[int, Sequence[Any]]]
-_Records = Iterator[tuple[int, Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -103,13 +95,13 @@ def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] |
     header = _Header(path, required, aliases or {})
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        records = _named(_parquet(path), header)
+        records = _named(formats.parquet_rows(path), header)
     elif suffix in (".jsonl", ".ndjson", ".json"):
-        records = _named(_json(path), header)
+        records = _named(formats.json_rows(path), header)
     elif suffix in (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"):
-        records = _under_header(_sheet(path, header), header)
+        records = _under_header(formats.sheet_rows(path, header.best_fit, len(required)), header)
     else:
-        records = _under_header(_delimited(path, header), header)
+        records = _under_header(formats.delimited_rows(path, header.best_fit), header)
     empty = True
     for number, cells in records:
         empty = False
@@ -135,10 +127,13 @@ class _Header:
 
     def best(self, rows: Iterable[Sequence[object]]) -> tuple[tuple[int, int], int]:
         """The fit and the position of the likeliest header among the first rows."""
-        fits = [self.fit(cells) for cells in islice(rows, _HEADER_WITHIN)] or [(0, 0)]
+        fits = [self.fit(cells) for cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
         complete = [index for index, (found, _) in enumerate(fits) if found == len(self.required)]
         index = complete[0] if complete else fits.index(max(fits))
         return fits[index], index
+
+    def best_fit(self, rows: Iterable[Sequence[object]]) -> tuple[int, int]:
+        return self.best(rows)[0]
 
     def checked(self, cells: Iterable[object], where: str = "") -> list[str]:
         names = self.names(cells)
@@ -150,8 +145,8 @@ class _Header:
         return names
 
 
-def _under_header(grid: _Grid, header: _Header) -> _Records:
-    top = list(islice(grid, _HEADER_WITHIN))
+def _under_header(grid: Grid, header: _Header) -> Records:
+    top = list(islice(grid, HEADER_WITHIN))
     if not top:
         return
     _, index = header.best(cells for _, cells in top)
@@ -167,7 +162,7 @@ def _under_header(grid: _Grid, header: _Header) -> _Records:
             yield number, dict.fromkeys(names) | dict(zip(names, cells, strict=False))
 
 
-def _named(records: _Records, header: _Header) -> _Records:
+def _named(records: Records, header: _Header) -> Records:
     known: dict[tuple[str, ...], list[str]] = {}
     for number, record in records:
         if any(value not in (None, "") for value in record.values()):
@@ -175,61 +170,3 @@ def _named(records: _Records, header: _Header) -> _Records:
             if keys not in known:
                 known[keys] = header.checked(keys, f", row {number}," if known else "")
             yield number, dict(zip(known[keys], record.values(), strict=True))
-
-
-def _delimited(path: Path, header: _Header) -> _Grid:
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
-    with open_text(path) as stream:
-        top = list(islice(stream, _HEADER_WITHIN))
-        delimiter = max(",\t;|=", key=lambda mark: header.best(csv.reader(top, delimiter=mark))[0])
-        reader = csv.reader(chain(top, stream), delimiter=delimiter, skipinitialspace=True, strict=True)
-        number = 0
-        try:
-            for number, cells in enumerate(reader, 1):
-                yield number, cells
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, row {number + 1}: {brief(error)}. Check that its quotes are closed, and doubled inside text."
-            ) from error
-
-
-def _sheet(path: Path, header: _Header) -> _Grid:
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a spreadsheet: {brief(error)}") from error
-    fits = {name: header.best(rows)[0] for name, rows in sheets.items()}
-    complete = [name for name, (found, _) in fits.items() if found == len(header.required)]
-    if len(complete) > 1:
-        raise InputError(f"{path} has such a table on several sheets ({', '.join(complete)}). Keep one.")
-    return enumerate(sheets[max(fits, key=fits.__getitem__)], 1)
-
-
-def _json(path: Path) -> _Records:
-    with open_text(path) as stream:
-        is_list = stream.read(4096).lstrip().startswith("[")
-        stream.seek(0)
-        number = 0
-        try:
-            values: Iterable[tuple[int, Any]]
-            if is_list:
-                values = enumerate(json.load(stream), 1)
-            else:
-                values = enumerate((json.loads(line) if line.strip() else {} for line in stream), 1)
-            for number, value in values:
-                if not isinstance(value, dict):
-                    raise InputError(f"{path}, row {number}: expected an object, found {brief(repr(value), 60)}.")
-                yield number, value
-        except (json.JSONDecodeError, RecursionError) as error:
-            where = "" if is_list else f", row {number + 1}"
-            raise InputError(f"{path}{where}: not a list of objects or one object a line: {brief(error)}") from error
-
-
-def _parquet(path: Path) -> _Records:
-    try:
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            batches = file.iter_batches(batch_size=32)
-            yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} cannot be read as Parquet: {brief(error)}") from error

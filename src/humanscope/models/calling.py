@@ -92,6 +92,8 @@ class Caller:
             return self._refused(call_id, subject, error)
         try:
             result = read(raw)
+        except InputError as error:
+            return Failure(call_id, str(error))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return self._failed(call_id, subject, f"not an answer of {path}: {scrubbed(raw or 'an empty body')}")
         self._failing = []

@@ -23,6 +23,11 @@ class ModelOptions:
     concurrency: int | None = None
     timeout: float | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("concurrency", "timeout"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} must be above 0, not {value}.")
+
 
 class Model(Protocol):
     def describe(self) -> ModelInfo:

@@ -8,7 +8,7 @@ import numpy as np
 from humanscope.cards.cases import FAULTS, Case, Evidence
 from humanscope.core.corpus import find_images
 from humanscope.core.scores import HEADLINES
-from humanscope.dataset_scripts.locate import folder_at_hand
+from humanscope.dataset_scripts.locate import known_folder
 from humanscope.runs.human_checks import human_fractions
 from humanscope.runs.scoring import Scored
 from humanscope.tasks.reading import JUDGED_ACCURACY, SKIPPED, Outcome
@@ -59,14 +59,13 @@ def faults(scored: Scored, outcome: Outcome) -> list[str]:
     return [fault for fault, holds in found.items() if holds]
 
 
-def evidence(scored: Scored, *, images: bool, dataset: str | None = None) -> Evidence:
+def evidence(scored: Scored, *, images: bool) -> Evidence:
     """Photos come from a corpus that is on this machine. A report downloads nothing."""
     failing = {outcome.item.id: outcome for outcome in scored.outcomes if faults(scored, outcome)}
     chosen = sample([outcome.item for outcome in failing.values()], _MOST_FAILURES, scored.run.manifest.settings.seed)
     failures = list(cases(scored, [failing[item.id] for item in chosen[:_MOST_FAILURES]]))
     examples = list(cases(scored, _box_examples(scored.outcomes)))
-    location = dataset or scored.run.manifest.corpus.location
-    folder = folder_at_hand(location) if images and location and (failures or examples) else None
+    folder = known_folder(scored.run.manifest.corpus) if images and (failures or examples) else None
     photos = find_images(folder, {case.item.image_sha256 for case in (*examples, *failures)}) if folder else ()
     rated = {
         ruling.docket.rubric.score_name: pairs

@@ -21,8 +21,10 @@ from humanscope.tasks.scoring.sheet import Sheet, sheets_of
 _COLUMNS = ("attribute", "language", "variant", "perturbation", "severity")
 
 
-def open_runs(paths: Sequence[Path]) -> dict[str, Scored]:
+def open_runs(paths: Sequence[Path], at_least: int = 1) -> dict[str, Scored]:
     """Each under its folder's name, or its path where two names are equal."""
+    if len(paths) < at_least:
+        raise InputError("give two or more runs to compare.")
     folders = [path.resolve() for path in paths]
     if len(set(folders)) < len(paths):
         raise InputError("a run is named twice. Give different runs.")

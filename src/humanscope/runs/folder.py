@@ -13,6 +13,7 @@ from humanscope.core.folders import locked
 from humanscope.core.items import Item
 from humanscope.core.journal import appending, read_journal
 from humanscope.core.manifest import Manifest
+from humanscope.core.paths import refuse_links_out
 from humanscope.core.records import Record, Stored, first_problem
 from humanscope.core.replies import Reply
 from humanscope.fusion.saved import Combiner
@@ -77,6 +78,7 @@ class RunFolder:
     def manifest(self) -> Manifest:
         if not self.manifest_file.is_file():
             raise InputError(f"{self.path} is not a run: it has no {self.manifest_file.name}.")
+        refuse_links_out(self.path)
         return Manifest.read(self.manifest_file)
 
     def scoring(self) -> Scoring:

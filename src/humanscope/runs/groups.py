@@ -5,8 +5,8 @@ from pathlib import Path
 
 from humanscope.core.errors import InputError
 from humanscope.core.items import GROUP_PREFIX, label
+from humanscope.core.paths import image_name
 from humanscope.core.tables import read_table
-from humanscope.dataset_scripts.source import image_name
 
 
 def read_groups(path: Path, image_ids: Collection[str]) -> dict[str, dict[str, str]]:

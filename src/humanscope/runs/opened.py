@@ -7,7 +7,7 @@ from humanscope.core.corpus import Corpus
 from humanscope.core.errors import InputError
 from humanscope.core.items import Item
 from humanscope.core.records import read_records
-from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.dataset_scripts.locate import known_folder, open_corpus
 from humanscope.judges.asking import read_judgments
 from humanscope.judges.panel import Panel
 from humanscope.runs.folder import Rating, RunFolder, Scoring
@@ -58,11 +58,11 @@ class OpenRun:
 
     def corpus(self, dataset: str | None) -> Corpus:
         """For the images, which a run does not hold."""
-        advice = "The images are needed: give the run's corpus as --dataset."
-        try:
-            corpus = open_corpus(dataset or self.manifest.corpus.location or "")
-        except InputError as error:
-            raise InputError(f"{error} {advice}") from error
+        info = self.manifest.corpus
+        advice = f"The images are needed: give the run's corpus as --dataset. It was {info.location or info.name}."
+        if not (name := dataset or known_folder(info)):
+            raise InputError(advice)
+        corpus = open_corpus(str(name))
         if corpus.fingerprint != self.manifest.corpus.fingerprint:
             raise InputError(f"{corpus.location} is not the corpus that this run was made on. {advice}")
         return corpus

@@ -17,14 +17,14 @@ from humanscope.runs.scoring import Scored, score
 _ENDINGS = (".html", ".md", ".csv")
 
 
-def write_results(run: OpenRun, dataset: str | None = None) -> Scored:
+def write_results(run: OpenRun) -> Scored:
     """scores.json, report.html, and for each rubric that people rated, the tables that `fuse` reads."""
     scored = score(run)
     scored.scores.write(run.folder.scores_file)
     for ruling in scored.rulings:
         if human_fractions(run, ruling):
             write_fusion_tables(run, ruling, run.folder.path / "fusion" / ruling.docket.rubric.name)
-    write_report({run.folder.path.name: scored}, run.folder.report_file, dataset=dataset)
+    write_report({run.folder.path.name: scored}, run.folder.report_file)
     return scored
 
 
@@ -39,7 +39,6 @@ def write_report(
     *,
     items: bool = False,
     images: bool | None = None,
-    dataset: str | None = None,
     published: bool = False,
 ) -> None:
     """The file's ending decides its format. Without `images`, each run's own choice holds."""
@@ -54,6 +53,6 @@ def write_report(
         pages.append(comparison_page(compare(runs), own, published=published))
     for scored in runs.values():
         shown = out.suffix.lower() == ".html" and (scored.run.scoring.images if images is None else images)
-        found = evidence(scored, images=shown, dataset=dataset)
+        found = evidence(scored, images=shown)
         pages.append(run_page(scored.run.manifest, scored.scores, found, MOST_BYTES // len(runs)))
     return write_pages(out, pages)

@@ -11,10 +11,10 @@ from humanscope.core.errors import InputError
 from humanscope.core.files import write_atomically
 from humanscope.core.images import ImageFile, image_paths, media_type
 from humanscope.core.items import label
+from humanscope.core.paths import find_file, image_name
 from humanscope.core.replies import Failure
-from humanscope.core.tables import read_table
+from humanscope.core.tables import IMAGE_ALIASES, read_table
 from humanscope.core.watching import Watcher
-from humanscope.dataset_scripts.source import image_name
 from humanscope.metrics.fairness_space.answers import occupation_name
 from humanscope.models.generators import Drawing, ImageGenerator
 from humanscope.tasks.iris.asking import FACT_QUESTIONS
@@ -80,7 +80,7 @@ def found_in(folder: Path) -> list[Picture]:
 def matched_in(path: Path) -> Iterator[Picture]:
     """A table of matched sets."""
     seen = set()
-    for row in read_table(path, ("image", "occupation", "scene", *CATEGORIES), {"skin": "skin_tone", "file": "image"}):
+    for row in read_table(path, ("image", "occupation", "scene", *CATEGORIES), {"skin": "skin_tone", **IMAGE_ALIASES}):
         with row.located():
             found = {name: category(name, row.text(name)) for name in CATEGORIES}
             if UNKNOWN in found.values() or not row.text("occupation"):
@@ -95,4 +95,4 @@ def matched_in(path: Path) -> Iterator[Picture]:
             seen.add(place)
             facts = {fact: _TRUTHS[text] for fact, text in stated.items()}
             commission = Commission(name, occupation, profile=profile, scene=row.text("scene"), facts=facts)
-            yield Picture(commission, ImageFile.of(path.parent / name))
+            yield Picture(commission, ImageFile.of(find_file(path.parent, row.text("image"))))
