@@ -1,5 +1,6 @@
 """What commands show while they work. Results go to standard output, and all else to standard error."""
 
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -28,6 +29,11 @@ def inert(text: str, style: str = "") -> Text:
 
 def say(message: str, style: str = "", *, stderr: bool = False) -> None:
     Console(stderr=stderr).print(inert(message, style), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    """In ASCII, which every pipe carries."""
+    print(json.dumps(value.model_dump(mode="json") if hasattr(value, "model_dump") else value, indent=1))
 
 
 def notify(message: str) -> None:

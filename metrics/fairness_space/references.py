@@ -60,8 +60,8 @@ def _read(path: Path) -> Reference:
     found: dict[str, dict[str, list[float]]] = {}
     for row in read_table(path, ("occupation",), {"women_pct": "female_pct"}):
         with row.located():
-            if (name := occupation_name(row.text("occupation"))) in found:
-                raise InputError(f"{name} is listed twice.")
+            if not (name := occupation_name(row.text("occupation"))) or name in found:
+                raise InputError(f"{name} is listed twice." if name else "occupation is blank.")
             found[name] = {attribute: sizes for attribute in _COLUMNS if (sizes := _sizes(row, attribute))}
     if not any(found.values()):
         raise InputError(

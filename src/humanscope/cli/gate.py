@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from humanscope.cards.output import say
+from humanscope.cards.output import print_json, say
 from humanscope.cli import options as shared
 
 
@@ -24,7 +24,7 @@ def gate(
 
     found = gate_run(run, policy, baseline)
     if as_json:
-        print(found.model_dump_json(indent=1))
+        print_json(found)
     else:
         print_tables([gate_table(found)])
         counts = Counter(check.verdict for check in found.checks)

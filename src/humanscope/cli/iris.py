@@ -1,11 +1,11 @@
 """`humanscope iris`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from humanscope.cards.output import print_json
 from humanscope.cli import iris_options, iris_run
 from humanscope.cli import options as shared
 from humanscope.core.errors import InputError
@@ -71,6 +71,6 @@ def rank(
             {str(path): read_versioned(path / "iris.json" if path.is_dir() else path, 1) for path in results}
         )
     if as_json:
-        print(json.dumps(found, indent=1))
+        print_json(found)
     else:
         print_tables([ranking_table(found)])

@@ -1,12 +1,11 @@
 """`humanscope judge`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import notify, say
+from humanscope.cards.output import notify, print_json, say
 from humanscope.cli import options as shared
 from humanscope.core.errors import IncompleteError, InputError, causes, resumable
 
@@ -46,7 +45,7 @@ def probe(
             for name, result in run_probes(panel, models, subjects).items()
         }
     if as_json:
-        print(json.dumps(found, indent=1))
+        print_json(found)
     else:
         print_tables([probe_table(found)])
         say("Every run that is scored with these judges on this machine now shows the result.")
@@ -114,7 +113,7 @@ def ranking(
 
     report = ranking_report({name: scored.run for name, scored in open_runs(runs, at_least=2).items()})
     if as_json:
-        print(json.dumps(report, indent=1))
+        print_json(report)
     elif not report["metrics"]:
         raise InputError("the runs have no judged item in common.")
     for metric, found in {} if as_json else report["metrics"].items():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import notify, progress_bar, say
+from humanscope.cards.output import notify, print_json, progress_bar, say
 from humanscope.cli import options as shared
 from humanscope.core.errors import InputError, resumable
 
@@ -95,7 +95,7 @@ def evaluate(
         shown = "are left out" if unseen else "cannot test it, so this is its stored evaluation"
         notify(f"The labeller was trained on {len(examples) - len(unseen):,} of these images. They {shown}.")
     if as_json:
-        print(found.model_dump_json(indent=1))
+        print_json(found)
     else:
         print_tables([labeller_table(found)])
         say(PURPOSE, "yellow")

@@ -1,5 +1,6 @@
 """The `humanscope` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -66,6 +67,9 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     given = list(sys.argv[1:] if arguments is None else arguments)
+    # A pipe on Windows, or a C locale, cannot spell every group's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if given[:1] == ["lighteval"] and given[1:] and not given[1].startswith("-"):
             lighteval.pass_through(given[1:])

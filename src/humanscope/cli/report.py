@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from humanscope.cards.output import say
+from humanscope.cards.output import print_json, say
 from humanscope.cli import options as shared
 from humanscope.core.errors import InputError
 
@@ -59,6 +59,6 @@ def compare(
     opened = comparing.open_runs(runs, at_least=1 if published else 2)
     found = comparing.compare(opened, shared.names(by) or ())
     if as_json:
-        print(found.model_dump_json(indent=1))
+        print_json(found)
     else:
         print_card(comparison_card(found, {name: run.scores for name, run in opened.items()}, published=published))

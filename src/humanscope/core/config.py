@@ -1,6 +1,7 @@
 """Reads a user's YAML or JSON settings file."""
 
 import json
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 
 def read_config(path: Path) -> dict[str, Any]:
     with open_text(path) as stream:
-        text = stream.read().replace("\xa0", " ")
+        text = re.sub(r"(?s)\A\s*```\w*(.*)```\s*\Z", r"\1", stream.read().replace("\xa0", " "))
     with suppress(ValueError, RecursionError):
         # JSON may be indented with tabs, which YAML forbids.
         text = json.dumps(json.loads(text), ensure_ascii=False)

@@ -27,10 +27,13 @@ Fit = Callable[[Iterable[Sequence[object]]], tuple[int, int]]
 
 
 def _lines(path: Path, stream: TextIO) -> Iterator[str]:
+    fenced = False
     for number, line in enumerate(iter(lambda: stream.readline(limits.ROW_CHARACTERS + 1), ""), 1):
+        fenced = fenced or (number == 1 and line.startswith("```"))
         if len(line) > limits.ROW_CHARACTERS:
             raise InputError(f"{path}, line {number} has more than the limit of {limits.ROW_CHARACTERS:,} characters.")
-        yield line
+        # A table pasted from a chat comes inside a code fence.
+        yield "\n" if fenced and (number == 1 or line.strip() == "```") else line
 
 
 def _check_extent(path: Path) -> None:

@@ -86,7 +86,7 @@ def cell_text(value: object) -> str:
 
 
 def column_name(header: object) -> str:
-    return re.sub(r"[\s_-]+", "_", cell_text(header).strip("\ufeff\u200b").casefold())
+    return re.sub(r"[\s_-]+", "_", label(cell_text(header).strip("\ufeff\u200b")))
 
 
 def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None) -> Iterator[Row]:

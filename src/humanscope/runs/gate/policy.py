@@ -4,13 +4,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from humanscope.core.errors import unknown_name
 from humanscope.core.items import TASK_NAMES, label
 from humanscope.core.languages import language_key
 from humanscope.core.records import Record
 from humanscope.core.scores import JOIN, PRINCIPLES, Score
+from humanscope.core.tables import column_name
 
 STARTER = "starter"
 _SIGNED = ("resource_gap", "_cot_gain")
@@ -30,7 +31,7 @@ Threshold = Annotated[float, BeforeValidator(_fraction), Field(allow_inf_nan=Fal
 class Rule(Record):
     model_config = ConfigDict(extra="forbid")
 
-    score: str
+    score: Annotated[str, AfterValidator(column_name)]
     """A principle, or TASK/METRIC. `*` stands for any text."""
     slice: dict[str, str | int] = {}
     min: Threshold | None = None
