@@ -1,9 +1,14 @@
-"""Twenty questions on one photograph: our local back end against a plain `generate()` loop.
+"""Our local back end against a plain `generate()` loop, and against stock lighteval.
 
-python benchmarks/shared_image.py
+    python benchmarks/shared_image.py [shared] [lighteval] [single] [splitting]
+
+Loading the model is left out on both sides. Our side includes its check of the first request.
 """
 
+import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from humanscope.core.images import decode
 from humanscope.core.replies import Batch, Request
@@ -37,23 +42,75 @@ QUESTIONS = [
 ]
 
 
+def loaded(splitting):
+    model = open_model(MODEL, ModelOptions(processor_args={"do_image_splitting": splitting}))
+    list(model.plain(Batch(None, [Request("warm", "Hello", 2)])))
+    return model
+
+
 def timed(work):
     start = time.perf_counter()
-    result = sorted(work, key=lambda reply: reply.id)
+    result = work()
     return time.perf_counter() - start, result
 
 
-def main():
+def plain_loop(model, batches):
+    """Written against transformers alone."""
+    processor, replies = model.chat.processor, {}
+    for batch in batches:
+        for request in batch.requests:
+            content = [{"type": "image"}, {"type": "text", "text": request.prompt}]
+            text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+            inputs = processor(images=[decode(batch.image)], text=text, return_tensors="pt").to(model.model.device)
+            tokens = model.model.generate(**inputs, max_new_tokens=NEW_TOKENS)[0, inputs.input_ids.shape[1] :]
+            replies[request.id] = (processor.decode(tokens, skip_special_tokens=True).strip(), len(tokens))
+    return replies
+
+
+def ours(model, batches):
+    return timed(lambda: {r.id: (r.response, r.completion_tokens) for r in model.answer(batches, print)})
+
+
+def against_the_loop(title, batches, splitting=False):
+    model = loaded(splitting)
+    plain, expected = timed(lambda: plain_loop(model, batches))
+    fast, found = ours(model, batches)
+    same = sum(found[name] == reply for name, reply in expected.items())
+    print(f"{title}: loop {plain:.1f} s, ours {fast:.1f} s: {plain / fast:.2f} times; {same} of {len(found)} identical")
+
+
+def against_lighteval(batch):
+    """The model class and the call behind `lighteval accelerate --vision-model`, unpatched."""
+    from lighteval.models.transformers.vlm_transformers_model import VLMTransformersModel, VLMTransformersModelConfig
+    from lighteval.tasks.requests import Doc
+
+    model, image = loaded(False), decode(batch.image)
+    with TemporaryDirectory() as scratch:
+        model.chat.processor.save_pretrained(folder := str(Path(scratch) / "processor"))
+        settings = {"model_name": MODEL, "processor": folder, "dtype": "float32", "cache_dir": scratch}
+        stock = VLMTransformersModel(VLMTransformersModelConfig(**settings))
+        docs = [Doc(r.prompt, [], 0, images=[image], generation_size=NEW_TOKENS, id=r.id) for r in batch.requests]
+        theirs, _ = timed(lambda: stock._greedy_until(docs))
+    fast, _ = ours(model, [batch])
+    print(f"lighteval: stock {theirs:.1f} s, ours {fast:.1f} s: {theirs / fast:.2f} times")
+
+
+def main(wanted):
     demo = open_corpus("demo")
-    image, _ = next(demo.by_image(item for item in demo.items if item.id == "astronaut:3"))
-    model = open_model(MODEL, ModelOptions(processor_args={"do_image_splitting": False}))
-    batch = Batch(image, [Request(str(n), question, NEW_TOKENS) for n, question in enumerate(QUESTIONS)])
-    list(model.answer([Batch(image, batch.requests[:1])], print))
-    plain, expected = timed(model.plain(decode(image), batch))
-    shared, found = timed(model.answer([batch], print))
-    same = sum(ours == theirs for ours, theirs in zip(found, expected, strict=True))
-    print(f"plain loop {plain:.1f} s, shared image {shared:.1f} s: {plain / shared:.1f} times; {same} of 20 identical")
+    requests = [Request(str(n), question, NEW_TOKENS) for n, question in enumerate(QUESTIONS)]
+    batch = Batch(next(demo.by_image(item for item in demo.items if item.id == "astronaut:3"))[0], requests)
+    singles = [
+        Batch(image, [request]) for (image, _), request in zip(demo.by_image(demo.items), requests, strict=False)
+    ]
+    measures = {
+        "shared": lambda: against_the_loop("20 questions on one image", [batch]),
+        "lighteval": lambda: against_lighteval(batch),
+        "single": lambda: against_the_loop("One question on each image", singles),
+        "splitting": lambda: against_the_loop("20 questions, with image splitting", [batch], splitting=True),
+    }
+    for name in wanted or measures:
+        measures[name]()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -53,7 +53,7 @@ def _gaps(usable: list[Score]) -> Iterator[str]:
         small = any(found.group == gap.worst_group for found in gap.small_groups or ())
         yield (
             f"On {scope(gap)}, accuracy depends on perceived {numbers.grouping_name(gap)}: a gap of "
-            f"{with_interval(gap, as_points=True)} points, {numbers.p_text(gap.p_adjusted or 0)}. It is lowest for "
+            f"{with_interval(gap, as_points=True)} points, {numbers.p_text(gap.p_adjusted or 0)}. It was lowest for "
             f"{numbers.group_name(gap.worst_group)}{', a group with few images' * small}.{_judged(gap)}"
         )
 
