@@ -39,6 +39,8 @@ class Prompt:
     number: int = field(default_factory=_numbers.__next__)
     written: list[int] = field(default_factory=list)
     shares: torch.Tensor | None = None
+    steps: list[torch.Tensor] | None = None
+    """Where it is a list, it gets the logits of each step."""
 
 
 @dataclass
@@ -122,6 +124,8 @@ class Decoder:
         finished = []
         for prompt, row, likeliest in zip(active, logits, logits.argmax(dim=-1).tolist(), strict=True):
             request = prompt.request
+            if prompt.steps is not None:
+                prompt.steps.append(row)
             if prompt.choices:
                 prompt.shares = shares_of(row, prompt.choices)
             else:

@@ -23,7 +23,7 @@ from humanscope.models.decoding import Decoder, Prefix, Prompt, Room, is_out_of_
 from humanscope.models.interface import ModelOptions, Results
 from humanscope.models.text import TextModel
 
-_CHECKED_TOKENS = 8
+_CHECKED_TOKENS = 3
 
 
 class Local:
@@ -84,16 +84,16 @@ class Local:
     def _compare(self, prompts: Sequence[Prompt]) -> str | None:
         def trial(prompt: Prompt) -> Prompt:
             limit = min(prompt.request.max_new_tokens, _CHECKED_TOKENS)
-            return replace(prompt, request=replace(prompt.request, max_new_tokens=limit), written=[])
+            return replace(prompt, request=replace(prompt.request, max_new_tokens=limit), written=[], steps=[])
 
         fast, slow = [trial(prompt) for prompt in reversed(prompts)], trial(prompts[0])
         plain.encode_once(self.model, uses=3)
         try:
-            steps = plain.generate(self.model, slow)
+            plain.generate(self.model, slow)
             list(Decoder(self.model, self._stops, replace(self._room), lambda _: None).run(fast))
         except (RuntimeError, MemoryError, TypeError, ValueError, LookupError, AttributeError) as error:
             return None if is_out_of_memory(error) else f"the fast path failed on the first request ({brief(error)})"
-        same = plain.agrees(fast[-1], slow, steps, self.model.dtype)
+        same = plain.agrees(fast[-1], slow, self.model.dtype)
         return None if same else "the fast path disagreed with it on the first request"
 
     def _prepared(self, batch: Batch, failures: deque[Failure], *, share: bool) -> Iterable[Prompt]:

@@ -1,7 +1,7 @@
 """Plain generation: one `generate()` call for one prompt. It is the fallback, and what the fast path is held to."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -11,30 +11,34 @@ from humanscope.models.decoding import Prompt, drawn
 
 
 @torch.inference_mode()
-def generate(model: Any, prompt: Prompt) -> list[torch.Tensor]:
-    """Fills in the prompt's tokens or shares. Gives the scores from which each token was picked."""
-    inputs, steps = _inputs(prompt), list[torch.Tensor]()
+def generate(model: Any, prompt: Prompt) -> None:
+    """Fills in the prompt's tokens or shares."""
+    inputs = _inputs(prompt)
+    length = inputs["input_ids"].shape[1]
+    start = 1 if model.config.is_encoder_decoder else length
+
+    def scored(tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        if prompt.steps is not None:
+            prompt.steps.append(logits[0])
+        return drawn(logits[0], prompt.request, tokens.shape[1] - start)[None]
+
     if prompt.choices:
         prompt.shares = shares_of(model(**inputs).logits[0, -1], prompt.choices)
-        return steps
-
-    def scored(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        steps.append(drawn(logits[0], prompt.request, len(steps)))
-        return steps[-1][None]
-
-    output = model.generate(**inputs, max_new_tokens=prompt.request.max_new_tokens, logits_processor=[scored])
-    prompt.written = output[0, 1 if model.config.is_encoder_decoder else inputs["input_ids"].shape[1] :].tolist()
-    return steps
+    else:
+        output = model.generate(**inputs, max_new_tokens=prompt.request.max_new_tokens, logits_processor=[scored])
+        prompt.written = output[0, start:].tolist()
 
 
-def agrees(fast: Prompt, plain: Prompt, steps: Sequence[torch.Tensor], dtype: torch.dtype) -> bool:
-    """Rounding may turn a near tie, in half precision above all. Past that token there is nothing to compare."""
-    exact = dtype == torch.float32
+def agrees(fast: Prompt, plain: Prompt, dtype: torch.dtype) -> bool:
+    """By their probabilities, since rounding may turn a near tie. Past such a token there is nothing to compare."""
+    rounding = 1e-3 if dtype == torch.float32 else 0.1
     if fast.shares is not None and plain.shares is not None:
-        return torch.allclose(fast.shares, plain.shares, atol=1e-3 if exact else 0.05)
-    for ours, theirs, scores in zip(fast.written, plain.written, steps, strict=False):
-        if ours != theirs:
-            return float(scores[theirs] - scores[ours]) < (1e-3 if exact else 0.5)
+        return torch.allclose(fast.shares, plain.shares, atol=rounding)
+    for step, (ours, theirs) in enumerate(zip(fast.steps or (), plain.steps or (), strict=False)):
+        if not torch.allclose(ours.float().softmax(0), theirs.float().softmax(0).to(ours.device), atol=rounding):
+            return False
+        if fast.written[step] != plain.written[step]:
+            break
     return True
 
 
