@@ -33,7 +33,8 @@ class Gaps:
 def gaps(answers: Answers, rows: Mapping[Group, Codes], *, seed: int = 0, min_images: int = MIN_IMAGES) -> Gaps:
     """Every group counts, however small: its wide interval widens the gap's, and it is listed."""
     by_group = {group: answers.mean(members) for group, members in rows.items()}
-    needed = max(_images_to_settle(answers.mean()), min_images)
+    # Rows in no group may have no score.
+    needed = max(_images_to_settle(answers.mean(np.concatenate([*rows.values()]))) if rows else 0, min_images)
     small = {group: needed for group, mean in by_group.items() if mean.n_images < min_images}
     if len(by_group) < 2:
         undefined = Estimate.undefined("only one group" if by_group else "no group labels")

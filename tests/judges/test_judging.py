@@ -216,3 +216,18 @@ def test_a_folder_of_images(cli, judge, tmp_path):
     )
     rows = [line.split(",")[:2] for line in (tmp_path / "out" / "scores.csv").read_text("utf-8-sig").splitlines()]
     assert rows == [["item_id", "score"], ["'=1+1", "1.0"], ["b", "0.25"]]
+
+
+def test_gaps_leave_out_missing_responses_and_judgments(cli, server, build, tmp_path):
+    def script(call):
+        if number(call) == (1 if is_judging(call) else 0):
+            return Raw(400)
+        return exact_judge(call) if is_judging(call) else f"thing{number(call) // 2 * 2}"
+
+    server.script = script
+    corpus = build([row | {"group_gender": "fm"[n % 2]} for n, row in enumerate(open_rows())], "--perturb", "blur")
+    judged = ["--judge", server.model, "--rubric", "accuracy"]
+    cli("run", "--model", server.model, "--dataset", corpus, "--out", tmp_path / "run", *judged, status=3)
+    gap = scores_in(tmp_path / "run").find("identity", "judged_accuracy_gap", {"by": "group_gender"})
+    assert (gap.value, gap.n, gap.n_missing) == (1, 6, 2)
+    assert cli("compare", tmp_path / "run", "--published").out

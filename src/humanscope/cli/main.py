@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         if given[:1] == ["lighteval"] and given[1:] and not given[1].startswith("-"):
             lighteval.pass_through(given[1:])
-        app(args=_with_bare_flags(given), prog_name="humanscope")
+        app(args=with_bare_flags(given), prog_name="humanscope")
     except HumanscopeError as error:
         complain(str(error))
         sys.exit(error.exit_status)
@@ -82,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit((IncompleteError if error.errno in OUT_OF_SPACE else InputError).exit_status)
 
 
-def _with_bare_flags(arguments: Sequence[str]) -> list[str]:
+def with_bare_flags(arguments: Sequence[str]) -> list[str]:
     """Lets `--perturb` stand without a value, which typer cannot declare."""
     following = [*arguments[1:], "-"]
     return [

@@ -18,10 +18,10 @@ def locked(marker: Path, kind: str) -> Iterator[None]:
     if folder.is_file():
         raise InputError(f"{folder} is a file; {kind} needs a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    refuse_links_out(folder)
     lock = FileLock(folder / ".lock", timeout=0)
     if any(not path.name.startswith(".") for path in folder.iterdir()) and not marker.exists():
         raise InputError(f"{folder} holds other files and is not {kind}. Choose a new or empty folder.")
+    refuse_links_out(folder)
     try:
         lock.acquire()
     except Timeout as error:

@@ -32,10 +32,12 @@ def find_file(folder: Path, name: str) -> Path:
 def inside(folder: Path, name: str | Path) -> Path:
     """A path in a stored folder. It may not lead out of it, by `..` or by a link."""
     root = folder.resolve()
-    # A download from the Hub is links into its cache.
-    root = (
-        root.parents[2] if root.parent.name == "snapshots" and root.parents[1].name.startswith("datasets--") else root
-    )
+    if root.parent.name == "snapshots":
+        from huggingface_hub import constants
+
+        # A download from the Hub is links into its cache.
+        cache = Path(constants.HF_HUB_CACHE).resolve()
+        root = cache if root.is_relative_to(cache) else root
     if not (folder / name).resolve().is_relative_to(root):
         raise InputError(f"{folder / name} leads out of {folder}, so it is not used. Put the file itself there.")
     return folder / name
