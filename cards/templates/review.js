@@ -16,7 +16,6 @@ document.addEventListener("keydown", (event) => {
   const level = /^\d$/.test(key) && document.querySelector(`#score input[value="${key}"]`);
   if (level) {
     level.click();
-    setTimeout(() => press("accept"), 100);
   } else if (key === "e") {
     event.preventDefault();
     [...document.querySelectorAll(".field textarea")].find((field) => field.offsetParent)?.focus();

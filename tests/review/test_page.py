@@ -36,6 +36,8 @@ def sign_in(tab, server, name, adjudicates=False):
     page.fill("#name input", name)
     page.check("#adjudicates input") if adjudicates else page.press("#name input", "Enter")
     expect(page.locator("#progress")).to_contain_text("0 done")
+    expect(page.locator("#boxes:visible, #score:visible")).to_be_visible()
+    expect(page.locator("#name input")).not_to_be_focused()
     return page
 
 
@@ -89,7 +91,12 @@ def test_the_same_page_rates_responses(serve, tab, audit, build, cli, server):
     page = sign_in(tab, serve("rate", run, "-n", "2"), "rater")
     expect(page.locator(".context")).to_contain_text("<img src=x")
     press(page, "2", "1 done, 1 left")
+    expect(page.locator("#score input:checked")).to_have_count(0)
+    press(page, "2", "2 done, 0 left")
+    page.keyboard.press("b")
+    expect(page.locator("#score input:checked")).to_have_value("2")
     press(page, "1", "2 done, 0 left")
+    expect(page.locator("h3")).to_have_text("Nothing waits for you.")
     server.script = exact_judge
     cli("score", run, "--judge", server.model, "--rubric", "accuracy")
     leniency = next(check for check in scores_in(run).human_checks if check.metric.endswith("judge_minus_human"))

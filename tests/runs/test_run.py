@@ -34,7 +34,7 @@ def test_the_folder_follows_the_contract(run, server, folder):
     shown = run("--system-prompt", "Be brief.", "--max-new-tokens", "7").out
     assert stored(folder) | {"ci": None} == {
         **{"task": "choice", "metric": "accuracy", "slice": {}, "value": 0.5, "ci": None},
-        **{"n": 12, "n_images": 6, "n_missing": 0},
+        **{"n": 12, "n_images": 6, "n_missing": 0, "chance": 1 / 3},
     }
     assert stored(folder, "truncated_rate")["value"] == 1 / 12
     principles = json.loads(folder.scores_file.read_text())["principles"]

@@ -1,5 +1,6 @@
 """Runs installed commands in a process of their own, with no way off this machine."""
 
+import signal
 import os
 import subprocess
 import sys
@@ -17,7 +18,12 @@ def start(program, *arguments, home, **variables):
     environment |= {name: str(value) for name, value in variables.items()}
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(command, env=environment, cwd=home, text=True, **pipes)
+    # Tests that were started in the background would pass on their deafness to Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, env=environment, cwd=home, text=True, **pipes)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def finish(process, status=0):

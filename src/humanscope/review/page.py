@@ -156,6 +156,8 @@ def _blocks(desk: Desk, scripted: bool) -> Any:
         gr.on([start.click, who.submit, adjudicates.input], partial(act, moves.start), inputs, outputs, **quiet)
         for button, move in buttons:
             button.click(partial(act, move), inputs, outputs, **quiet)
+        if desk.fields.get("score"):
+            controls[0].input(partial(act, moves.save), inputs, outputs, **quiet)
         if "boxes" in desk.fields:
             controls[list(desk.fields).index("boxes")].blur(partial(act, None), inputs, outputs, **quiet)
     return page
