@@ -22,7 +22,7 @@ def comparison_card(found: Comparison, scores: Mapping[str, Scores], *, publishe
     tables = [_principles(found, scores), _scores(found), _differences(found), _min_max(found)]
     tables += [_published(found)] if published else []
     title = f"{listed(list(found.runs), 6)}, on {plural(found.n_items, 'item')} and {plural(found.n_images, 'image')}"
-    return Card(title, found.cautions, list(_findings(found)), [table for table in tables if table.rows])
+    return Card(title, found.cautions, [*_gaps(scores), *_findings(found)], [table for table in tables if table.rows])
 
 
 def comparison_page(found: Comparison, scores: Mapping[str, Scores], *, published: bool) -> Page:
@@ -52,6 +52,7 @@ def _pairs(found: Comparison) -> list[tuple[Contest, Difference]]:
 
 def _name(contest: Contest) -> str:
     name = title_of(contest.name) if contest.name in PRINCIPLES else sliced_name(contest.name, contest.slice)
+    name += ", as mean accuracy" * (contest.name == "fairness")
     return name + " (lower is better)" * contest.lower_is_better
 
 
@@ -60,6 +61,13 @@ def _remarks(contest: Contest) -> list[str]:
         *([standing(contest.judged)] if contest.judged else []),
         *([f"Caution: {contest.note}."] * bool(contest.note)),
     ]
+
+
+def _gaps(scores: Mapping[str, Scores]) -> Iterator[Finding]:
+    """The run with the higher fairness mean may be the one with the gap."""
+    for name, own in scores.items():
+        if (fairness := own.principles["fairness"]).gap and fairness.gap.beyond_chance:
+            yield Finding("Weak", f"{name} has a gap between groups. {fairness_gap(fairness)}")
 
 
 def _findings(found: Comparison) -> Iterator[Finding]:

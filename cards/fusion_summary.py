@@ -99,7 +99,13 @@ def _gain(value: float, ci: list[float]) -> str:
 def fusion_page(report: Mapping[str, Any]) -> Page:
     *details, methods = fusion_tables(report)
     gains = [
-        Mark(_NAMES[name], gain["value"], tuple(gain["ci"]), _gain(gain["value"], gain["ci"]), reference=0)
+        Mark(
+            _NAMES[name],
+            gain["value"],
+            tuple(gain["ci"]),
+            _gain(gain["value"], gain["ci"]).replace("+", ""),
+            reference=0,
+        )
         for name in _NAMES
         if (gain := report.get(f"gain_over_{name}", {}).get("spearman")) and gain["ci"]
     ]

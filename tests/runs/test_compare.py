@@ -121,3 +121,14 @@ def test_the_uncorrected_test_and_the_interval_of_two_ratios_hold_their_level():
         covered += low <= 0.2 <= high
     assert 0.015 <= called / 400 <= 0.07
     assert covered / 400 >= 0.93
+
+
+def test_four_images_decide_nothing():
+    assert difference_p_value(Mean.of([1] * 4, np.arange(4)), Mean.of([0] * 4, np.arange(4))) == 1 / 8
+
+
+def test_the_winner_on_the_fairness_mean_is_shown_with_its_gap(audit, build, cli):
+    corpus = build(grouped_rows(60))
+    shown = cli("compare", audit("even", corpus, lambda n: "B"), audit("uneven", corpus, lambda n: "BA"[n % 2])).out
+    assert "Weak: uneven has a gap between groups" in shown
+    assert "Fairness, as mean accuracy: uneven beats even" in shown

@@ -1,7 +1,7 @@
 """Runs installed commands in a process of their own, with no way off this machine."""
 
-import signal
 import os
+import signal
 import subprocess
 import sys
 import time

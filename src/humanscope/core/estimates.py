@@ -211,7 +211,7 @@ def difference(first: Statistic, second: Statistic) -> Estimate:
 
 
 def difference_p_value(first: Statistic, second: Statistic) -> float:
-    """The level at which the difference's interval just reaches 0, so that the two never disagree."""
+    """The level at which the difference's interval just reaches 0, or that of a sign test won on every image."""
     pair = sorted((first, second), key=lambda side: -side.value)
 
     def lower_bound(z: float) -> float:
@@ -219,7 +219,8 @@ def difference_p_value(first: Statistic, second: Statistic) -> float:
 
     if lower_bound(1e-4) <= 0:
         return 1.0
-    return float(2 * ndtr(-(_FAR if lower_bound(_FAR) > 0 else brentq(lower_bound, 1e-4, _FAR, xtol=1e-4))))
+    z = _FAR if lower_bound(_FAR) > 0 else brentq(lower_bound, 1e-4, _FAR, xtol=1e-4)
+    return max(float(2 * ndtr(-z)), 0.5 ** (first.n_images - 1))
 
 
 def ratio_bounds(means: Sequence[Mean], z: float = Z95) -> Floats:

@@ -12,7 +12,7 @@ from humanscope.core.config import read_settings
 from humanscope.core.errors import InputError
 from humanscope.core.estimates import Estimate, images_needed
 from humanscope.core.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check, Gate
-from humanscope.core.scores import Principle, Score, Scores, Slice
+from humanscope.core.scores import MIN_IMAGES, Principle, Score, Scores, Slice
 from humanscope.runs.comparing import compare
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.gate.policy import Policy, Rule, policy_file
@@ -114,6 +114,7 @@ def _decided(check: Check) -> Check:
     if worst >= 0 or best < 0:
         return check.model_copy(update={"verdict": PASS if worst >= 0 else FAIL})
     needed = images_needed(check.n_images, room - worst if room > 0 else best - room, abs(room)) if room else _HOPELESS
+    needed = max(needed, MIN_IMAGES)
     if needed >= _HOPELESS:
         return check.model_copy(update={"reason": "the value is at the limit, so no sample would settle it"})
     reason = f"about {needed:,} images would {'pass' if room > 0 else 'fail'} it, if the value holds"
