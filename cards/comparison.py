@@ -6,7 +6,17 @@ import yaml
 
 from humanscope.cards.charts import Intervals, Mark, around_zero
 from humanscope.cards.judge_summary import standing
-from humanscope.cards.numbers import listed, p_text, plural, points, signed, sliced_name, title_of, with_interval
+from humanscope.cards.numbers import (
+    listed,
+    p_text,
+    plural,
+    points,
+    signed,
+    significance,
+    sliced_name,
+    title_of,
+    with_interval,
+)
 from humanscope.cards.page import Page, Section
 from humanscope.cards.scorecard import fairness_gap
 from humanscope.cards.table import Card, Finding, Table
@@ -42,12 +52,8 @@ def comparison_page(found: Comparison, scores: Mapping[str, Scores], *, publishe
     return Page(card, card.tables[0], sections, provenance=found.runs)
 
 
-def _contests(found: Comparison) -> list[Contest]:
-    return [*found.principles.values(), *found.scores]
-
-
 def _pairs(found: Comparison) -> list[tuple[Contest, Difference]]:
-    return [(contest, pair) for contest in _contests(found) for pair in contest.differences]
+    return [(contest, pair) for contest in found.contests for pair in contest.differences]
 
 
 def _name(contest: Contest) -> str:
@@ -143,7 +149,7 @@ def _differences(found: Comparison) -> Table:
         [
             _name(contest) + f": {pair.second} minus {pair.first}" * several,
             signed(pair),
-            f"{'beyond chance' if pair.beyond_chance else 'could be chance'}, {p_text(pair.p_adjusted)}",
+            significance(pair.p_adjusted),
         ]
         for contest, pair in _pairs(found)
     ]

@@ -48,7 +48,7 @@ def item_rows(cases: Iterable[Case]) -> Iterator[Row]:
 
 
 def difference_rows(found: Comparison) -> Iterator[Row]:
-    for contest in (*found.principles.values(), *found.scores):
+    for contest in found.contests:
         for pair in contest.differences:
             yield (
                 {"score": contest.name, "slice": _pairs(contest.slice), "first": pair.first, "second": pair.second}

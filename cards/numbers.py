@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from humanscope.core.items import GROUP_PREFIX
-from humanscope.core.scores import BY, JOIN, Score
+from humanscope.core.scores import BY, JOIN, SIGNIFICANT, Score
 
 NOT_MEASURED = "not measured"
 
@@ -49,10 +49,12 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
 
 
+def significance(p_adjusted: float) -> str:
+    return f"{'beyond chance' if p_adjusted < SIGNIFICANT else 'could be chance'}, {p_text(p_adjusted)}"
+
+
 def verdict(gap: Score) -> str:
-    if gap.p_adjusted is None:
-        return gap.reason or ""
-    return f"{'beyond chance' if gap.beyond_chance else 'could be chance'}, {p_text(gap.p_adjusted)}"
+    return (gap.reason or "") if gap.p_adjusted is None else significance(gap.p_adjusted)
 
 
 def group_name(group: Mapping[str, str | int] | None) -> str:

@@ -10,7 +10,7 @@ from humanscope.cards.judge_summary import standing
 from humanscope.cards.numbers import NOT_MEASURED, plural, title_of, with_interval
 from humanscope.cards.scorecard import footing
 from humanscope.core.items import GROUP_PREFIX
-from humanscope.core.scores import BY, HEADLINES, MIN_IMAGES, Score, Scores
+from humanscope.core.scores import BY, HEADLINES, JOIN, MIN_IMAGES, Score, Scores
 
 _MOST_CHARTS = 24
 _MOST_LINES = 15
@@ -135,7 +135,7 @@ def _intersections(scores: Scores) -> Iterator[HeatMap]:
         names = " and ".join(column.removeprefix(GROUP_PREFIX) for column in (down, across))
         notes = [f"Per cent right, with its 95% interval. Cells in brackets rest on fewer than {MIN_IMAGES} images."]
         notes += [f"The first {_MOST_LINES} groups are shown."] * (len(levels[down]) > _MOST_LINES)
-        notes += _gap_note(scores.find(task, f"{metric}_gap", {BY: "+".join(columns)})) + _standing(found)
+        notes += _gap_note(scores.find(task, f"{metric}_gap", {BY: JOIN.join(columns)})) + _standing(found)
         shown = levels[down][:_MOST_LINES], levels[across][:_MOST_LINES]
         yield HeatMap(f"{task}: {metric} by perceived {names}", *shown, cells, notes)
 

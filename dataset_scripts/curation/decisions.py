@@ -97,6 +97,11 @@ class Review:
             self._made.setdefault(decision.draft, {})[None if decision.adjudicates else decision.reviewer] = decision
             self.history.append(decision)
 
+    def draft(self, name: str) -> Draft:
+        if name not in self.drafts:
+            raise InputError(f"{name!r} is not a draft of this folder.")
+        return self.drafts[name]
+
     def standing(self, draft: Draft) -> Standing:
         made = self._made.get(draft.id, {})
         return Standing([decision for who, decision in made.items() if who], made.get(None), self._needed)
@@ -117,8 +122,7 @@ class Review:
 
     def decision(self, name: str, person: Person, fields: Mapping[str, str] | None, note: str = "") -> Decision:
         """Without fields it is a rejection."""
-        if (draft := self.drafts.get(name)) is None:
-            raise InputError(f"{name!r} is not a draft of this folder.")
+        draft = self.draft(name)
         standing = self.standing(draft)
         if person.adjudicates and not (standing.awaits(person) or standing.own(person)):
             raise InputError("an adjudicator settles disagreements between two other people, and this is none.")

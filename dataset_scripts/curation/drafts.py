@@ -6,7 +6,7 @@ from typing import Any
 
 from humanscope.core.errors import InputError, unknown_name
 from humanscope.core.files import digest
-from humanscope.core.items import Item, label
+from humanscope.core.items import Box, Item, label
 from humanscope.core.records import Record, read_records
 from humanscope.core.tables import cell_text
 from humanscope.dataset_scripts.curation.folder import Collected, Workshop
@@ -70,7 +70,7 @@ class Draft(Record):
             question=fields.get("question", ""),
             options=options,
             answers=answers,
-            boxes=read_boxes("|".join(lines(fields.get("boxes", "")))),
+            boxes=boxes_of(fields),
             width=photo.width,
             height=photo.height,
         )
@@ -98,6 +98,10 @@ def fields_of(item: Item) -> Fields:
         "boxes": "\n".join(", ".join(f"{round(corner, 2):g}" for corner in box) for box in item.boxes),
     }
     return {name: text for name, text in found.items() if text}
+
+
+def boxes_of(fields: Mapping[str, str]) -> tuple[Box, ...]:
+    return read_boxes("|".join(lines(fields.get("boxes", ""))))
 
 
 def content_hash(fields: Mapping[str, str]) -> str:

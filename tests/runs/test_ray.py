@@ -8,7 +8,7 @@ import pytest
 
 from support.files import choice_rows, read_jsonl
 from support.judging import number, scores_in
-from support.processes import execute, finish, start, wait_until
+from support.processes import finish, start, wait_until
 from support.tiny_models import save_tiny_model
 
 HEAD = """
@@ -33,6 +33,11 @@ def head(tmp_path_factory):
     assert "BLOCKED HOST" not in finish(process).stderr
 
 
+def on_cluster(head, command, out):
+    options = ["--out", out, "--ray", head.address, "--workers", 2]
+    return start("humanscope", *command, *options, home=head.home, **LOOPBACK)
+
+
 def workers(head):
     found = []
     for process in psutil.Process(head.pid).children(recursive=True):
@@ -49,18 +54,7 @@ def test_a_killed_worker_costs_no_answer(head, cli, server, build, tmp_path):
     cli(*command, "--out", tmp_path / "alone")
     answer, server.calls = server.script, []
     server.script = lambda call: time.sleep(0.1) or answer(call)
-    process = start(
-        "humanscope",
-        *command,
-        "--out",
-        tmp_path / "run",
-        "--ray",
-        head.address,
-        "--workers",
-        2,
-        home=head.home,
-        **LOOPBACK,
-    )
+    process = on_cluster(head, command, tmp_path / "run")
     wait_until(lambda: len(server.calls) > 80 and len(workers(head)) == 2, process)
     workers(head)[0].kill()
     finish(process)
@@ -84,18 +78,7 @@ def test_a_local_model_answers_alike_and_resumes_on_the_cluster(head, cli, build
     ]
     cli(*command, "--out", tmp_path / "alone")
     cli(*command, "--out", tmp_path / "run", "--limit", "4")
-    execute(
-        "humanscope",
-        *command,
-        "--out",
-        tmp_path / "run",
-        "--ray",
-        head.address,
-        "--workers",
-        2,
-        home=head.home,
-        **LOOPBACK,
-    )
+    finish(on_cluster(head, command, tmp_path / "run"))
     ours, alone = (
         sorted(map(json.dumps, read_jsonl(tmp_path / name / "responses.jsonl"))) for name in ("run", "alone")
     )

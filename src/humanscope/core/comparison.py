@@ -58,3 +58,7 @@ class Comparison(Stored):
     scores: list[Contest]
     overall: dict[str, Standing]
     """The value is the mean rank over the principles that are compared."""
+
+    @property
+    def contests(self) -> list[Contest]:
+        return [*self.principles.values(), *self.scores]

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from humanscope.core.errors import InputError
 from humanscope.dataset_scripts.curation.decisions import Person, Review
-from humanscope.dataset_scripts.curation.drafts import ATTRIBUTES, ITEM_FIELDS, UNKNOWN, Draft, lines
-from humanscope.dataset_scripts.table import read_boxes
+from humanscope.dataset_scripts.curation.drafts import ATTRIBUTES, ITEM_FIELDS, UNKNOWN, Draft, boxes_of
 from humanscope.review.desk import Slip
 
 _HINTS = {
@@ -38,8 +36,7 @@ class DraftDesk:
         return list(dict.fromkeys(made.draft for made in own if made.draft in self.review.drafts))
 
     def slip(self, name: str, person: Person, typed: Mapping[str, str] | None = None) -> Slip:
-        if (draft := self.review.drafts.get(name)) is None:
-            raise InputError(f"{name!r} is not a draft of this folder.")
+        draft = self.review.draft(name)
         own, photo = self.review.standing(draft).own(person), self.review.photos[draft.photo]
         given = typed or (own.fields if own else None) or draft.fields
         fields = {field: given.get(field, "") for field in draft.fields}
@@ -48,7 +45,7 @@ class DraftDesk:
             *(str(draft.row[key]) for key in ("attribute", "language", "variant") if draft.row.get(key)),
         ]
         title = " · ".join([*words, f"you chose: {own.verdict}"] if own else words)
-        boxes = read_boxes("|".join(lines(fields.get("boxes", ""))))
+        boxes = boxes_of(fields)
         image = self.review.shop.file(photo).read()
         return Slip(name, title, image, fields, self.context(draft, person), boxes, own.note if own else "")
 

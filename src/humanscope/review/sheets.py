@@ -57,8 +57,7 @@ def _decision(review: Review, row: Row, scripted: bool) -> Decision | None:
     for kind, text, known in (("decision", verdict or "accept", _VERDICTS), ("role", role, _ROLES)):
         if text not in known:
             raise InputError(unknown_name(kind, text, known))
-    if (draft := review.drafts.get(row.text("id"))) is None:
-        raise InputError(f"{row.text('id')!r} is not a draft of this folder.")
+    draft = review.draft(row.text("id"))
     fields = {name: row.text(name) if name in row.cells else text for name, text in draft.fields.items()}
     if not verdict:
         if draft.checked(fields, review.photos[draft.photo]) != draft.fields:

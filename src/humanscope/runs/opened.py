@@ -42,10 +42,14 @@ class OpenRun:
     @property
     def ratings(self) -> list[Rating]:
         """From sheets and from the page. A rater's last score for a response counts."""
-        given = (*self.scoring.ratings, *read_records(self.folder.ratings_file, Rating))
+        given = (*self.scoring.ratings, *self._page_ratings)
         return list(
             {(rating.id, rating.rubric_hash, rating.dimension, rating.rater): rating for rating in given}.values()
         )
+
+    @cached_property
+    def _page_ratings(self) -> list[Rating]:
+        return list(read_records(self.folder.ratings_file, Rating))
 
     def dockets(self, panel: Panel) -> list[Docket]:
         """For each rubric that applies to some item and that some judge can use."""

@@ -131,8 +131,7 @@ class _Regression:
     def _contests(self) -> list[Contest]:
         present = {column for score in self._run.scores.scores for column in score.slice} - {"by"}
         by = sorted({column for rule in self._policy.rules for column in rule.slice} & present)
-        found = compare({"baseline": self._baseline, "run": self._run}, by)
-        return [*found.principles.values(), *found.scores]
+        return compare({"baseline": self._baseline, "run": self._run}, by).contests
 
     def of(self, subject: _Subject) -> tuple[Estimate, int]:
         """Paired where `compare` has the score. Otherwise from the two intervals, which errs wide."""
