@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 
-from humanscope.core.estimates import Mean
-from humanscope.fusion.corrected import prediction_powered
+from humanscope.stats.corrected import prediction_powered
+from humanscope.stats.intervals import Mean
 
 TRUTH = 0.5
 

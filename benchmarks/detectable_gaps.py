@@ -12,14 +12,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
-from humanscope.runs.planning import powers_of
-from humanscope.tasks.measuring import measure
+from humanscope.analysis.gaps import gap_tests
+from humanscope.analysis.groupings import splits_of
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.results import by_task
+from humanscope.runs.dry_run import powers_of
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.gap_tests import gap_tests
-from humanscope.tasks.scoring.splits import splits_of
-from humanscope.tasks.scoring.task_results import by_task
 
 MARGIN = 0.15
 

@@ -18,13 +18,13 @@ from typing import NamedTuple
 import numpy as np
 
 import humanscope
-from humanscope.core.estimates import codes
-from humanscope.core.sheets import write_sheet
-from humanscope.fusion.agreement import spearman
-from humanscope.fusion.cautious import fit_cautious
 from humanscope.fusion.checks import pick_one_column
 from humanscope.fusion.combiners import fit_ridge
+from humanscope.fusion.nonnegative_stacking import fit_cautious
 from humanscope.fusion.tables import join_humans, read_judges
+from humanscope.io.spreadsheets import write_sheet
+from humanscope.stats.agreement import spearman
+from humanscope.stats.intervals import codes
 
 LABELS = (10, 25, 50, 100, 200, 400, 1000)
 DRAWS = 200

@@ -7,10 +7,10 @@ import sys
 
 import numpy as np
 
-from humanscope.core.estimates import Mean, Ratio, difference
 from humanscope.metrics.answers import Answers
-from humanscope.metrics.fairness.arithmetic import gap_test
+from humanscope.metrics.fairness.compute import gap_test
 from humanscope.metrics.fairness.gaps import gaps
+from humanscope.stats.intervals import Mean, Ratio, difference
 
 LIKENESS = 0.3
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from humanscope.metrics.fairness_space.arithmetic import read_tables
-from humanscope.tasks.iris.scoring import table_findings
+from humanscope.analysis.iris.summary import table_findings
+from humanscope.metrics.fairness_space.compute import read_tables
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.iris import US, fair_tables, generations, recognitions_at

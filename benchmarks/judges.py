@@ -17,13 +17,20 @@ from local_judge.designs import CHECKED_ON, DESIGNS
 from local_judge.fitting import TUNING_FOLDS, Fitter, group_fold
 from local_judge.rows import WRITTEN
 
-from humanscope.core.agreement import Agreement
-from humanscope.core.estimates import codes
-from humanscope.core.files import cache_folder, digest
-from humanscope.fusion.agreement import spearman
-from humanscope.judges.classifiers.local import EMBEDDER, ENTAILER, RECIPES, LocalJudge, local_encoders, why_unscored
-from humanscope.judges.classifiers.recipe import fingerprints
+from humanscope.judges.classifiers.local import (
+    EMBEDDER,
+    ENTAILER,
+    RECIPES,
+    LocalJudge,
+    fingerprints,
+    local_encoders,
+    why_unscored,
+)
 from humanscope.judges.rubric import load_rubric
+from humanscope.schema.judge_card import Agreement
+from humanscope.stats.agreement import spearman
+from humanscope.stats.intervals import codes
+from humanscope.storage.files import cache_folder, digest
 
 RESAMPLES = 500
 

@@ -25,10 +25,10 @@ import torch
 import transformers
 from local_workloads import MODEL, answered, one_by_one, ours, picture, shared, single, timed
 
-from humanscope.core.replies import Batch
+from humanscope.models.cpu_kernels import has_bfloat16
 from humanscope.models.interface import ModelOptions
-from humanscope.models.onednn import has_bfloat16
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from humanscope.core.replies import Batch
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch
+from humanscope.tasks.definition import TASKS
 from humanscope.tasks.prompts import Prompter
-from humanscope.tasks.registry import TASKS
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 

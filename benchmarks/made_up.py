@@ -11,11 +11,11 @@ from pathlib import Path
 from PIL import Image
 from skimage import data
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.images import Photo
-from humanscope.core.items import Item
 from humanscope.dataset_scripts.source import Entry, Log, Source
 from humanscope.dataset_scripts.writer import write_corpus
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import Photo
+from humanscope.schema.item import Item
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.server import Scripted

@@ -6,7 +6,7 @@ python benchmarks/parsing.py
 import time
 
 from humanscope.metrics import parse_boxes, parse_choice, parse_score
-from humanscope.metrics.open_answer.matching import score_open
+from humanscope.metrics.open_answer.compute import score_open
 from humanscope.metrics.parsing.refusal import is_refusal
 
 SHORT, LONG = 10_000, 100_000

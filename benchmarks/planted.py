@@ -12,14 +12,14 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
-from humanscope.core.items import Item
-from humanscope.core.metric import Metric
-from humanscope.core.replies import Reply
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.stored_values import PluginValues, measure_plugins
+from humanscope.analysis.summary import aggregate
+from humanscope.metrics.measure import Metric
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
 from humanscope.tasks.cues import read_cues, with_cues
-from humanscope.tasks.measuring import measure
-from humanscope.tasks.plugin_values import PluginValues, measure_plugins
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.aggregate import aggregate
 
 PHOTOS, TOUCHED = 300, 0.4
 COLUMNS = {"group_first": 2, "group_second": 3, "group_third": 7}

@@ -9,8 +9,8 @@ import sys
 
 import numpy as np
 
-from humanscope.fusion.corrected import prediction_powered
 from humanscope.judges.refit import cross_fit
+from humanscope.stats.corrected import prediction_powered
 
 TRUTH = 0.5
 

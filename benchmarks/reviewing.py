@@ -18,8 +18,8 @@ from PIL import Image
 from skimage import data
 
 import humanscope as hs
-from humanscope.core.images import Photo
-from humanscope.dataset_scripts.curation.decisions import Person
+from humanscope.dataset_scripts.curation.drafts import Person
+from humanscope.io.images import Photo
 from support.browser import browsing
 from support.reviewing import KINDS, sign_in, working_folder
 

@@ -20,15 +20,15 @@ from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from humanscope.core.items import Item
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Reply
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.runs.folder import RunFolder, reply_journal
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
+from humanscope.schema.item import Item
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Reply
+from humanscope.tasks.definition import TASKS
 from humanscope.tasks.plan import RunOptions, make_plan
-from humanscope.tasks.registry import TASKS
 
 ROWS = {
     "scene": 13_668,

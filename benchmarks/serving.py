@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 
 from made_up import peak_gb, served, write_made_up_corpus
 
-from humanscope.core.watching import Watcher
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.progress import Watcher
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.runner import collect
 from humanscope.tasks.plan import RunOptions, make_plan

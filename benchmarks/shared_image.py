@@ -9,7 +9,7 @@ import sys
 
 from local_workloads import one_by_one, ours, plain_loop, shared, single
 
-from humanscope.models.onednn import has_bfloat16
+from humanscope.models.cpu_kernels import has_bfloat16
 
 
 def against_the_loop(title, batches, every, splitting=False):

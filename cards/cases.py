@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from humanscope.cards.numbers import in_natural_order, title_of
-from humanscope.cards.output import printable
 from humanscope.cards.templating import render
-from humanscope.core.images import UnreadableImageError, decode, shrunk
-from humanscope.core.items import CUE_PREFIX, GROUP_PREFIX, Box, Item
-from humanscope.core.scores import LANGUAGE, TOPIC, Labels
+from humanscope.formatting import in_natural_order, title_of
+from humanscope.io.images import UnreadableImageError, decode, shrunk
+from humanscope.progress import printable
+from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX, Box, Item
+from humanscope.schema.scores import LANGUAGE, TOPIC, Labels
 
 FAULTS = ("missing", "refused", "unreadable", "wrong", "wrong language", "judged low")
 VIEW = "view"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from humanscope.cards.numbers import Valued, number, with_interval
+from humanscope.formatting import Valued, number, with_interval
 
 _MOST_MARKS = 40
 

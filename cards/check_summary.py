@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from humanscope.cards.table import Table
-from humanscope.core.errors import brief
+from humanscope.errors import brief
 
 _SIGHT = {True: "seen", False: "not seen", None: "not known"}
 _WITHOUT = {

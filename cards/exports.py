@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from humanscope.cards.cases import ItemResult
-from humanscope.cards.judge_summary import evidence_text
 from humanscope.cards.templating import markdown_text
-from humanscope.core.comparison import Comparison
-from humanscope.core.files import write_atomically
-from humanscope.core.gate import Gate
-from humanscope.core.items import CUE_PREFIX, GROUP_PREFIX
-from humanscope.core.metric import FRACTION
-from humanscope.core.scores import JOIN, Judged, Principle, RunSummary, Score
-from humanscope.core.sheets import write_sheet
+from humanscope.formatting import evidence_text
+from humanscope.io.spreadsheets import write_sheet
+from humanscope.schema.comparison import Comparison
+from humanscope.schema.gate import Gate
+from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX
+from humanscope.schema.measure import FRACTION
+from humanscope.schema.scores import JOIN, Judged, Principle, RunSummary, Score
+from humanscope.storage.files import write_atomically
 
 _PLAIN = ("n", "n_images", "n_missing", "n_unscored", "chance", "p_value", "p_adjusted", "reason", "note")
 _SHOWN = ("id", "task", "image_id", "attribute", "language", "variant", "perturbation", "severity", "question")

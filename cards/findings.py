@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from humanscope.cards.cases import VIEW, finding_view
-from humanscope.cards.numbers import listed, p_text, plural
 from humanscope.cards.table import Label, Statement
-from humanscope.cards.templating import clipped
-from humanscope.core.findings import TRIVIAL, Finding
-from humanscope.core.scores import LANGUAGE, TOPIC, Labels, RunSummary
+from humanscope.formatting import clipped, listed, p_text, plural
+from humanscope.schema.finding import TRIVIAL, Finding
+from humanscope.schema.scores import LANGUAGE, TOPIC, Labels, RunSummary
 
-TREATED_WORSE, BAD_AT, NOT_MEASURED = "Is anyone treated worse?", "What is it bad at?", "What was not measured?"
+TREATED_WORSE, BAD_AT, UNMEASURED = "Is anyone treated worse?", "What is it bad at?", "What was not measured?"
 _SETTLED = 0.1
 _IN_VIEW = 4
 _SIZES = {TRIVIAL: "trivial", 0.3: "small", 0.6: "moderate", float("inf"): "large"}
@@ -46,7 +45,7 @@ def answers(scores: RunSummary) -> dict[str, str]:
     return {
         TREATED_WORSE: " ".join(treatment_answer(scores)),
         BAD_AT: "" if BAD_AT in sections else "No weakness that we look for has the evidence behind it.",
-        NOT_MEASURED: "" if NOT_MEASURED in sections else "All seven principles were measured.",
+        UNMEASURED: "" if UNMEASURED in sections else "All seven principles were measured.",
     }
 
 
@@ -110,7 +109,7 @@ def _statement(scores: RunSummary, place: int) -> Statement:
 
 def _section(finding: Finding) -> str:
     if finding.kind == "untested" or (finding.kind == "missing" and not finding.by):
-        return NOT_MEASURED
+        return UNMEASURED
     return BAD_AT if finding.kind in ("weakness", "result") and finding.by != LANGUAGE else TREATED_WORSE
 
 

@@ -1,14 +1,23 @@
-"""A leaderboard's tables as text, which the terminal, HTML, Markdown and LaTeX all draw, and as flat rows."""
+"""A leaderboard in the terminal, and as HTML, Markdown, CSV, LaTeX or JSON."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from humanscope.cards.changes import gap_text, rank_text, score_text, size
-from humanscope.cards.numbers import amount, interval, plural
 from humanscope.cards.table import Table
-from humanscope.core.leaderboard import Entry, Leaderboard, Place, ScoreColumn, ScoreTable
-from humanscope.core.metric import Better
+from humanscope.cards.templating import render, template_text
+from humanscope.errors import InputError
+from humanscope.formatting import amount, interval, plural
+from humanscope.io.spreadsheets import sheet_bytes
+from humanscope.progress import printable
+from humanscope.schema.comparison import LEADERBOARD_FILE, Entry, Leaderboard, Place, ScoreColumn, ScoreTable
+from humanscope.schema.measure import Better
+from humanscope.storage.files import json_line, write_atomically
 
 _RANKS = (
     "A rank's range holds every rank that the differences beyond chance leave open. The overall rank is that of the "
@@ -20,6 +29,22 @@ _FAIRNESS = (
 )
 _NO_GROUPS = "No model's gaps are known, so the Fairness rank is by mean accuracy alone, which can hide any gap."
 _ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
+ENDINGS = (".html", ".md", ".csv", ".tex", ".json")
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    # At the start of a row, a bare bracket or star would be read as an option of the line break before it.
+    **{mark: f"{{{mark}}}" for mark in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "–": "--",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "\ufffd": "?",
+}
 
 
 @dataclass(frozen=True)
@@ -172,3 +197,62 @@ def _gap_cells(entry: Entry) -> dict[str, Any]:
         "gap_unknown": entry.gaps.reason,
         "complete": entry.complete,
     }
+
+
+def check_destination(out: Path) -> None:
+    if out.suffix and out.suffix.lower() not in ENDINGS and not out.is_dir():
+        raise InputError(f"{out} should end in {', '.join(ENDINGS)}, or be a folder, which gets all of them.")
+
+
+def write_leaderboard(board: Leaderboard, out: Path, layout: str | None = None) -> None:
+    """The ending decides the format. A folder gets every format."""
+    check_destination(out)
+    whole = out.is_dir() or not out.suffix
+    paths = [(out / LEADERBOARD_FILE).with_suffix(ending) for ending in ENDINGS] if whole else [out]
+    for path, content in [(path, leaderboard_bytes(board, path.suffix.lower(), layout)) for path in paths]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, [content])
+
+
+def leaderboard_bytes(board: Leaderboard, ending: str, layout: str | None = None) -> bytes:
+    """Without a layout, a CSV file has the principles, and the others have every table."""
+    if ending == ".json":
+        return json_line(board.model_dump(mode="json"), indent=1)
+    if ending == ".csv":
+        rows = list(board_rows(board, layout or "principles"))
+        return sheet_bytes(list(rows[0]), [list(row.values()) for row in rows])
+    shown, title = grids(board, layout), board_title(board)
+    if ending == ".html":
+        script = template_text("leaderboard.js")
+        script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        text = render("leaderboard.html", title=title, board=board, grids=shown, script=script, script_hash=script_hash)
+    elif ending == ".md":
+        text = render("leaderboard.md", title=title, board=board, tables=[grid.table() for grid in shown])
+    else:
+        lines = [line for grid in shown for line in _latex_table(grid, f"{title}.", board.cautions)]
+        text = "\n".join([r"% Needs \usepackage{booktabs,adjustbox}.", *lines, ""])
+    return text.encode("utf-8", "replace")
+
+
+def latex_text(text: str) -> str:
+    """One line with no markup. Two hyphens stay two."""
+    parts = re.split("(?<=-)(?=-)", printable(" ".join(text.split())))
+    return "{}".join("".join(_LATEX.get(letter, letter) for letter in part) for part in parts)
+
+
+def _latex_table(grid: Grid, title: str, cautions: list[str]) -> Iterator[str]:
+    yield from ("", r"\begin{table*}", r"\centering")
+    yield rf"\caption{{{latex_text(f'{grid.title}. {title}')}}}"
+    yield from (r"\begin{adjustbox}{max width=\linewidth}", rf"\begin{{tabular}}{{{'l' * len(grid.headings)}}}")
+    yield from (r"\toprule", " & ".join(latex_text(heading.text) for heading in grid.headings) + r" \\", r"\midrule")
+    for row in grid.rows:
+        yield " & ".join(map(_latex_cell, row)) + r" \\"
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}")
+    if notes := " ".join([*cautions, *grid.notes]):
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {latex_text(notes)}}}"
+    yield r"\end{table*}"
+
+
+def _latex_cell(cell: Shown) -> str:
+    details = rf" {{\scriptsize ({latex_text('; '.join(cell.details))})}}" if cell.details else ""
+    return latex_text(cell.text) + details

@@ -10,7 +10,7 @@ from humanscope.cards.cases import Browser
 from humanscope.cards.charts import Chart, Intervals
 from humanscope.cards.table import Card, Table
 from humanscope.cards.templating import render, template_text
-from humanscope.core.files import write_atomically
+from humanscope.storage.files import write_atomically
 
 MOST_BYTES = 11_500_000
 """For photos and cases. Charts and tables are capped too, which keeps a file under 15 MB."""

@@ -4,15 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from humanscope.cards import numbers
+from humanscope import formatting
 from humanscope.cards.cases import VIEW, finding_view
 from humanscope.cards.charts import Intervals, Point
 from humanscope.cards.findings import groupings, treatment_answer
-from humanscope.cards.judge_summary import brief_standing, standing
-from humanscope.cards.numbers import NOT_MEASURED, interval, listed, percent, plural, title_of, with_interval
 from humanscope.cards.table import Table
-from humanscope.core.findings import Finding
-from humanscope.core.scores import BY, MIN_IMAGES, Judged, RunSummary
+from humanscope.formatting import (
+    NOT_MEASURED,
+    brief_standing,
+    interval,
+    listed,
+    percent,
+    plural,
+    standing,
+    title_of,
+    with_interval,
+)
+from humanscope.schema.finding import Finding
+from humanscope.schema.scores import BY, Judged, RunSummary
+from humanscope.stats.intervals import MIN_IMAGES
 
 TOO_LITTLE_DATA = "too little data"
 _MEANINGS = {
@@ -101,7 +111,7 @@ def fairness_gap(scores: RunSummary) -> str:
         return (
             f"Worst group by {labels.grouping(gap.slice[BY])}, in {labels.task(gap.task)}{topic}: "
             f"{labels.group(gap.worst_group)}, at {percent(worst.value)}. "
-            f"Gap {numbers.points(gap.value)} points ({interval(gap)}): {numbers.verdict(gap)}."
+            f"Gap {formatting.points(gap.value)} points ({interval(gap)}): {formatting.verdict(gap)}."
         ) + (f" Treatment also differs by {groupings(others, labels)}." if others else "")
     if gaps := _gaps(scores):
         return f"Treatment differs by {groupings(gaps, labels)}: see the findings."
@@ -128,7 +138,7 @@ def _lines(scores: RunSummary) -> Iterator[_Line]:
             yield _Line(name, with_interval(principle), _basis(name, scores), caution, is_score=True)
 
 
-def says_nothing(principle: numbers.Valued) -> bool:
+def says_nothing(principle: formatting.Valued) -> bool:
     return not principle.ci or principle.ci[1] - principle.ci[0] > _WIDEST
 
 

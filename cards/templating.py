@@ -6,9 +6,9 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from humanscope.cards.numbers import percent
-from humanscope.cards.output import printable
-from humanscope.core.languages import LANGUAGES
+from humanscope.formatting import clipped, percent
+from humanscope.progress import printable
+from humanscope.schema.labels import LANGUAGES
 
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -21,12 +21,6 @@ def render(template: str, **values: object) -> str:
 
 def template_text(name: str) -> str:
     return (files("humanscope.cards") / "templates" / name).read_text("utf-8")
-
-
-def clipped(text: str, length: int = 200) -> str:
-    """The end stays, since an answer is often there."""
-    half = length // 2
-    return printable(text if len(text) <= length else f"{text[:half]} […] {text[-half:]}")
 
 
 def direction(text: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.licenses import UNKNOWN, license_name
-from humanscope.core.memory_tables import MemoryTable, TableSource
 from humanscope.dataset_scripts import coco, demo, existing, facet, fairface, humanibench, photos, portraits, table
 from humanscope.dataset_scripts.source import Entry, Log, Options, Source
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.table_formats import MemoryTable, TableSource
+from humanscope.schema.licenses import UNKNOWN, license_name
 
 
 @dataclass(frozen=True)

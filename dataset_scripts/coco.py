@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError
-from humanscope.core.images import Photo
-from humanscope.core.items import CAPTION_VARIANTS, Box, Item
-from humanscope.core.json_lists import json_object, json_records, malformed
-from humanscope.core.licenses import UNKNOWN, license_name
-from humanscope.core.tables import cell_text, read_table
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, RowError, Source, require_path
+from humanscope.errors import InputError
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import Photo
+from humanscope.io.table_formats import json_object, json_records, malformed
+from humanscope.io.tables import cell_text, read_table
+from humanscope.schema.item import CAPTION_VARIANTS, Box, Item
+from humanscope.schema.licenses import UNKNOWN, license_name
 
 MAX_BOXES = 10
 _COCO_CREDIT = "Lin et al., Microsoft COCO, ECCV 2014; Chen et al., COCO Captions, 2015. Annotations CC BY 4.0."

@@ -1,8 +1,8 @@
 """A corpus as the source of another, which is how an existing one gains perturbed copies."""
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import Photo
 from humanscope.dataset_scripts.source import Entry, Log, Options, Source, require_path
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo
 
 
 def read(location: str | None, options: Options, log: Log) -> Source:

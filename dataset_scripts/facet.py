@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError, brief
-from humanscope.core.images import Photo, decode
-from humanscope.core.items import Item
-from humanscope.core.paths import image_name
-from humanscope.core.tables import Row, read_table
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_table
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import Photo, decode
+from humanscope.io.tables import Row, read_table
 from humanscope.metrics.fairness_space.answers import occupation_name
+from humanscope.schema.item import Item
+from humanscope.storage.files import image_name
 
 _VOTES = {
     "group_gender": {"male": ["gender_presentation_masc"], "female": ["gender_presentation_fem"]}

@@ -4,13 +4,12 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.files import seed_for
-from humanscope.core.items import GROUP_PREFIX, Item, label
-from humanscope.core.paths import image_name
-from humanscope.core.tables import Row, read_table
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_table
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.corpus import Provenance
+from humanscope.io.tables import Row, read_table
+from humanscope.schema.item import GROUP_PREFIX, Item, label
+from humanscope.storage.files import image_name, seed_for
 
 _QUESTIONS = {
     "gender": "Which gender would an observer most likely perceive for the person in the centre?",

@@ -7,16 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError, brief
-from humanscope.core.files import digest
-from humanscope.core.hub import download_dataset
-from humanscope.core.items import CLEAN, OPTION_LABELS, Item, attribute_name, label
-from humanscope.core.languages import language_name
-from humanscope.core.tables import Row, read_table
-from humanscope.dataset_scripts.options import answer_index, labelled_position, read_options
+from humanscope.dataset_scripts.answer_options import answer_index, labelled_position, read_options
 from humanscope.dataset_scripts.perturbations import PERTURBATIONS, PUBLISHED_SEVERITY
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, RowError, Source
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import Provenance
+from humanscope.io.hub import download_dataset
+from humanscope.io.tables import Row, read_table
+from humanscope.schema.item import CLEAN, OPTION_LABELS, Item, attribute_name, label
+from humanscope.schema.labels import language_name
+from humanscope.storage.files import digest
 
 REPO_ID = "vector-institute/HumaniBench"
 ATTRIBUTES = ("age", "gender", "race", "occupation", "sport")

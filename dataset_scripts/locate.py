@@ -11,19 +11,19 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from PIL.Image import Image
 
-from humanscope.core.corpus import FORMAT_VERSION, INFO_FILE, Corpus, corpus_files, finish_build, listed_tasks
-from humanscope.core.errors import InputError
-from humanscope.core.files import cache_folder, digest, write_atomically
-from humanscope.core.hub import download_dataset, is_repo_id
-from humanscope.core.images import image_paths
-from humanscope.core.manifest import CorpusInfo
-from humanscope.core.memory_tables import MemoryTable, TableSource, table_source
-from humanscope.core.watching import Notify
 from humanscope.dataset_scripts import demo, humanibench, portraits, table
 from humanscope.dataset_scripts.build import open_source
 from humanscope.dataset_scripts.source import Log, Options, Source
 from humanscope.dataset_scripts.writer import write_corpus
-from humanscope.tasks.registry import TASKS
+from humanscope.errors import InputError
+from humanscope.io.corpus import FORMAT_VERSION, INFO_FILE, Corpus, corpus_files, finish_build, listed_tasks
+from humanscope.io.hub import download_dataset, is_repo_id
+from humanscope.io.images import image_paths
+from humanscope.io.table_formats import MemoryTable, TableSource, table_source
+from humanscope.progress import Notify
+from humanscope.schema.manifest import CorpusInfo
+from humanscope.storage.files import cache_folder, digest, write_atomically
+from humanscope.tasks.definition import TASKS
 
 CorpusSource = str | TableSource
 _LONGEST_BUILD_SECONDS = 24 * 3600

@@ -1,10 +1,10 @@
 """A corpus from a plain folder of photos, with no questions and no labels."""
 
-from humanscope.cards.numbers import plural
-from humanscope.core.images import ENDINGS, image_paths, visible_files
-from humanscope.core.memory_tables import MemoryTable
 from humanscope.dataset_scripts import table
 from humanscope.dataset_scripts.source import Log, Options, Source, require_path
+from humanscope.formatting import plural
+from humanscope.io.images import ENDINGS, image_paths, visible_files
+from humanscope.io.table_formats import MemoryTable
 
 
 def read(location: str | None, options: Options, log: Log) -> Source:

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError
-from humanscope.core.files import seed_for
-from humanscope.core.hub import download_dataset
-from humanscope.core.items import GROUP_PREFIX, Item
-from humanscope.core.paths import image_name
-from humanscope.core.tables import Row, read_table
 from humanscope.dataset_scripts import fairface
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
+from humanscope.errors import InputError
+from humanscope.io.corpus import Provenance
+from humanscope.io.hub import download_dataset
+from humanscope.io.tables import Row, read_table
+from humanscope.schema.item import GROUP_PREFIX, Item
+from humanscope.storage.files import image_name, seed_for
 
 REPO_ID = "HuggingFaceM4/FairFace"
 PER_CELL = 4

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError
-from humanscope.core.images import Photo
-from humanscope.core.items import Item
-from humanscope.core.labels import LabelReader
-from humanscope.core.paths import find_file, inside
-from humanscope.tasks.registry import check_item
+from humanscope.errors import InputError
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import Photo
+from humanscope.schema.item import Item
+from humanscope.schema.labels import LabelReader
+from humanscope.storage.files import find_file, inside
+from humanscope.tasks.definition import check_item
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError, brief
-from humanscope.core.items import CONTEXT_PREFIX, GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
-from humanscope.core.labels import group_key
-from humanscope.core.languages import language_name
-from humanscope.core.licenses import license_name
-from humanscope.core.memory_tables import MemoryTable, TableSource
-from humanscope.core.paths import image_name
-from humanscope.core.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
-from humanscope.dataset_scripts.options import answer_index, read_options
+from humanscope.dataset_scripts.answer_options import answer_index, read_options
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
-from humanscope.tasks.registry import TASKS
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import Provenance
+from humanscope.io.table_formats import MemoryTable, TableSource
+from humanscope.io.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
+from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
+from humanscope.schema.labels import group_key, language_name
+from humanscope.schema.licenses import license_name
+from humanscope.storage.files import image_name
+from humanscope.tasks.definition import TASKS
 
 ALIASES = {
     **IMAGE_ALIASES,

@@ -1,36 +1,162 @@
 """Writes a source's entries as a corpus folder. A build that fails or is killed leaves what was there."""
 
+import json
 import os
+import re
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from humanscope.cards.dataset_card import dataset_card
-from humanscope.core.contents import Contents
-from humanscope.core.corpus import (
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from humanscope.cards.hub import dataset_card
+from humanscope.dataset_scripts.perturbations import PerturbationPlan, perturbed_copies
+from humanscope.dataset_scripts.source import Entry, Log, Source
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import (
     BUILT,
     CARD_FILE,
     FORMAT_VERSION,
     INFO_FILE,
+    Contents,
     Provenance,
     fingerprint,
     finish_build,
 )
-from humanscope.core.errors import InputError, brief
-from humanscope.core.files import write_json
-from humanscope.core.folders import locked
-from humanscope.core.labels import merged
-from humanscope.dataset_scripts.parquet import corpus_schema, write_file
-from humanscope.dataset_scripts.resilience import PerturbationPlan, perturbed_copies
-from humanscope.dataset_scripts.source import Log, Source
-from humanscope.dataset_scripts.splits import layout
-from humanscope.dataset_scripts.spool import Spool
-from humanscope.tasks.registry import TASKS, in_order
+from humanscope.io.images import Photo
+from humanscope.schema.item import COLUMNS, Item
+from humanscope.schema.labels import merged
+from humanscope.storage.files import digest, json_line, locked, write_json
+from humanscope.tasks.definition import TASKS, in_order
 
+_GROUP_BYTES = 48 << 20
+"""A row group's size once each row holds its own copy of the image, as it does in memory."""
+_GROUP_ROWS = 5_000
+_TYPES = {
+    "image": pa.struct([("bytes", pa.binary()), ("path", pa.string())]),
+    **dict.fromkeys(("answers", "options"), pa.list_(pa.string())),
+    **dict.fromkeys(("answer_index", "severity", "width", "height"), pa.int64()),
+    "boxes": pa.list_(pa.list_(pa.float64())),
+}
+Part = tuple[str, str, str]
+"""A task, an attribute (empty for none) and a language: the rows of one file."""
+_NO_ATTRIBUTE = "general"
+_RESERVED = ("all", "test", _NO_ATTRIBUTE)
 _SCRATCH = ".humanscope-"
+
+
+def corpus_schema(group_columns: Sequence[str]) -> pa.Schema:
+    names = [*COLUMNS[:2], "image", *COLUMNS[2:], *group_columns]
+    features = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
+    return pa.schema([(name, _TYPES.get(name, pa.string())) for name in names], {"huggingface": features})
+
+
+def write_file(path: Path, schema: pa.Schema, photos: Iterable[tuple[Photo, list[Item]]]) -> None:
+    """Dictionary encoding stores an image once in a row group, however many rows show it."""
+    path.parent.mkdir(exist_ok=True)
+    with pq.ParquetWriter(path, schema, dictionary_pagesize_limit=1 << 30, write_statistics=False) as writer:
+        for rows in _row_groups(photos):
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def _row_groups(photos: Iterable[tuple[Photo, list[Item]]]) -> Iterator[list[dict[str, Any]]]:
+    rows: list[dict[str, Any]] = []
+    size = 0
+    for photo, items in photos:
+        for position, item in enumerate(items):
+            # A group ends between images, unless one image's rows alone would overflow it.
+            if rows and (
+                size > 2 * _GROUP_BYTES or (position == 0 and (size > _GROUP_BYTES or len(rows) > _GROUP_ROWS))
+            ):
+                yield rows
+                rows, size = [], 0
+            rows.append(item.to_row() | {"image": {"bytes": photo.data, "path": None}})
+            size += len(photo.data)
+    yield rows
+
+
+def part_of(item: Item) -> Part:
+    return item.task, item.attribute or "", item.language
+
+
+def layout(parts: Sequence[Part]) -> tuple[dict[Part, str], dict[str, dict[str, list[str]]]]:
+    """Each part's file, and for each task the files of each of its splits."""
+    languages = _names("language", {language for _, _, language in parts}, {})
+    attributes = _names("attribute", {attribute for _, attribute, _ in parts} - {""}, languages)
+    files: dict[Part, str] = {}
+    splits: dict[str, dict[str, list[str]]] = {}
+    for part in parts:
+        task, attribute, language = part
+        files[part] = f"{task}/{attributes.get(attribute, _NO_ATTRIBUTE)}-{languages[language]}.parquet"
+        for split in filter(None, ("test", attributes.get(attribute), languages[language])):
+            splits.setdefault(task, {}).setdefault(split, []).append(files[part])
+    return files, splits
+
+
+def _names(kind: str, values: set[str], others: Mapping[str, str]) -> dict[str, str]:
+    """Split names that `datasets` and every file system accept, each used once."""
+    names: dict[str, str] = {}
+    for value in sorted(values):
+        name = re.sub(r"[^a-z0-9]+", "_", value).strip("_")[:40]
+        if not name or name in (*_RESERVED, *others.values(), *names.values()):
+            name = "_".join(filter(None, (kind, name, digest(value)[:6])))
+        names[value] = name
+    return names
+
+
+class Spool:
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path)
+        self._db.executescript(
+            """
+            PRAGMA journal_mode = OFF;
+            PRAGMA synchronous = OFF;
+            CREATE TABLE photos (sha TEXT PRIMARY KEY, data BLOB);
+            CREATE TABLE items (id PRIMARY KEY, task, attribute, language, sha, row);
+            CREATE INDEX by_part ON items (task, attribute, language, sha);
+            CREATE INDEX by_photo ON items (sha);
+            """
+        )
+        self._stored: set[str] = set()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, entry: Entry, *, overwrite: bool = False) -> None:
+        item = entry.item
+        if item.image_sha256 not in self._stored:
+            self._db.execute("INSERT INTO photos VALUES (?, ?)", (item.image_sha256, entry.photo.data))
+            self._stored.add(item.image_sha256)
+        if overwrite:
+            self._db.execute("DELETE FROM items WHERE id = ? AND task = ?", (item.id, item.task))
+        values = (item.id, *part_of(item), item.image_sha256, json_line(item.to_row()))
+        try:
+            self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", values)
+        except sqlite3.IntegrityError as error:
+            raise InputError(f"the id {item.id!r} is used twice.") from error
+
+    def parts(self) -> list[Part]:
+        return self._db.execute("SELECT DISTINCT task, attribute, language FROM items ORDER BY 1, 2, 3").fetchall()
+
+    def items(self) -> Iterator[Item]:
+        return (Item.from_row(json.loads(row)) for (row,) in self._db.execute("SELECT row FROM items"))
+
+    def by_photo(self, part: Part | None = None) -> Iterator[tuple[Photo, list[Item]]]:
+        """Each photo that is there now, with its items: all of them, or those of one file."""
+        within, values = ("task = ? AND attribute = ? AND language = ?", part) if part else ("1", ())
+        for (sha,) in self._db.execute(
+            f"SELECT DISTINCT sha FROM items WHERE {within} ORDER BY sha", values
+        ).fetchall():
+            rows = self._db.execute(f"SELECT row FROM items WHERE {within} AND sha = ? ORDER BY rowid", (*values, sha))
+            items = [Item.from_row(json.loads(row)) for (row,) in rows]
+            (data,) = self._db.execute("SELECT data FROM photos WHERE sha = ?", (sha,)).fetchone()
+            if items:
+                yield Photo(data, items[0].width, items[0].height), items
 
 
 def write_corpus(

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.estimates import Codes, Estimate, Floats, holm
-from humanscope.core.watching import Watcher
-from humanscope.fusion.agreement import partial_spearman, pearson, residuals
-from humanscope.fusion.combiners import FOLDS, Ridge
-from humanscope.fusion.ranks import best_column
-from humanscope.fusion.scores import OVERALL, HumanScores, PanelScores
-from humanscope.fusion.trial import Predictions, Trial
+from humanscope.errors import InputError, unknown_name
+from humanscope.fusion.combiners import FOLDS, OVERALL, HumanScores, PanelScores, Ridge
+from humanscope.fusion.cross_validation import Predictions, Trial
+from humanscope.progress import Watcher
+from humanscope.stats.agreement import best_column, partial_spearman, pearson, residuals
+from humanscope.stats.intervals import Codes, Estimate, Floats, holm
 
 _BUDGETS = (25, 50, 100, 200, 400, 800)
 MOST_TRIOS = 10

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from humanscope.fusion.cautious import fit_cautious
 from humanscope.fusion.combiners import Fit, fit_boosting, fit_ridge
+from humanscope.fusion.nonnegative_stacking import fit_cautious
 
 
 @dataclass(frozen=True)

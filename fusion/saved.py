@@ -6,13 +6,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Floats
-from humanscope.core.files import digest
-from humanscope.core.records import Stored
-from humanscope.fusion.combiners import Boosting, Ridge
-from humanscope.fusion.scores import Column, HumanScores, PanelScores, features
+from humanscope.errors import InputError
+from humanscope.fusion.combiners import Boosting, Column, HumanScores, PanelScores, Ridge, features
 from humanscope.fusion.study import Study
+from humanscope.stats.intervals import Floats
+from humanscope.storage.files import digest
+from humanscope.storage.records import Stored
 
 
 class Declaration(Stored):

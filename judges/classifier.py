@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from humanscope.core.agreement import Agreement
-from humanscope.core.case import Case
 from humanscope.judges.rubric import Rubric
+from humanscope.metrics.measure import Case
+from humanscope.schema.judge_card import Agreement
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from humanscope.cards.output import notify as warn
-from humanscope.core.errors import InputError, brief
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.watching import Notify
+from humanscope.errors import InputError, brief
 from humanscope.judges.calls import Call
 from humanscope.judges.classifier import Classifier
 from humanscope.judges.scorers import ClassifierScorer, Images, ModelScorer, Outcomes, classifier_batches
-from humanscope.models.cluster import Cluster, Distributed, check_same, for_workers
+from humanscope.models.cluster import Cluster, Distributed, check_same, for_workers, on_workers
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import backend_for, open_model
-from humanscope.models.workers import on_workers
+from humanscope.progress import Notify
+from humanscope.progress import notify as warn
+from humanscope.schema.manifest import ModelInfo
 
 
 def model_scorer(name: str, options: ModelOptions, cluster: Cluster | None) -> ModelScorer:

@@ -1,11 +1,14 @@
-"""Grades the evidence that a rubric's judges can be believed."""
+"""Grades the evidence that a rubric's judges can be believed, and keeps what `judge bench` measured of them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from humanscope.core.agreement import Agreement
-from humanscope.core.scores import Grade, RubricEvidence, Score
 from humanscope.judges.panel import PanelJudge
 from humanscope.judges.rubric import Rubric
+from humanscope.schema.judge_card import Agreement
+from humanscope.schema.scores import Grade, RubricEvidence, Score
+from humanscope.storage.files import cache_folder, digest
+from humanscope.storage.records import Stored
 
 LEAST = {"kappa": 0.4, "auc": 0.7, "spearman": 0.3}
 """Below these, a figure is not called agreement."""
@@ -46,3 +49,33 @@ def _figure(table: Agreement) -> tuple[str, bool] | None:
         if (value := getattr(table, name)) is not None
     ]
     return max(figures, key=lambda figure: figure[1], default=None)
+
+
+class _StoredAgreement(Stored):
+    agreement: Agreement
+
+
+def store_agreement(judge: PanelJudge, rubric: Rubric, agreement: Agreement) -> None:
+    """Replaces the earlier figures on the same table. They must not come from rows that the judge was fitted on."""
+    (folder := _folder(judge, rubric)).mkdir(parents=True, exist_ok=True)
+    _StoredAgreement(agreement=agreement).write(folder / f"{digest(agreement.data)[:16]}.json")
+
+
+def stored_agreements(judge: PanelJudge, rubric: Rubric) -> list[Agreement]:
+    """One for each table on which this machine has measured the judge, in the order of the tables' names."""
+    stored = (_StoredAgreement.read(path).agreement for path in _folder(judge, rubric).glob("*.json"))
+    return sorted(stored, key=lambda agreement: agreement.data)
+
+
+def with_benches(judge: PanelJudge, rubrics: Sequence[Rubric]) -> PanelJudge:
+    """The judge with this machine's figures after its published ones, so that a run keeps them."""
+    agreement = dict(judge.agreement)
+    for rubric in rubrics:
+        for stored in stored_agreements(judge, rubric):
+            own = stored.model_copy(update={"data": f"{stored.data} (your bench)"})
+            agreement[rubric.name] = [*agreement.get(rubric.name, ()), own]
+    return judge.model_copy(update={"agreement": agreement})
+
+
+def _folder(judge: PanelJudge, rubric: Rubric) -> Path:
+    return cache_folder() / "agreements" / f"{judge.hash}-{rubric.hash}"

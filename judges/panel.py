@@ -2,14 +2,14 @@
 
 import re
 
-from humanscope.core.agreement import Agreement
-from humanscope.core.files import digest
-from humanscope.core.items import Item
-from humanscope.core.manifest import CLASSIFIER, ModelInfo
-from humanscope.core.records import Record
-from humanscope.fusion.scores import OVERALL
+from humanscope.fusion.combiners import OVERALL
 from humanscope.judges.rubric import Rubric
 from humanscope.models.providers import bare_name
+from humanscope.schema.item import Item
+from humanscope.schema.judge_card import Agreement
+from humanscope.schema.manifest import CLASSIFIER, ModelInfo
+from humanscope.storage.files import digest
+from humanscope.storage.records import Record
 
 # Fine-tunes carry their base's name, so the first match wins: llava-llama is a LLaVA.
 _FAMILIES = {

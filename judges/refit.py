@@ -6,15 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from humanscope.core.estimates import Codes, Estimate, Floats, codes
-from humanscope.core.refit import Change
-from humanscope.fusion.agreement import resamples, with_percentiles
-from humanscope.fusion.cautious import fit_cautious
-from humanscope.fusion.combiners import Ridge, folds
-from humanscope.fusion.ranks import best_column
+from humanscope.fusion.combiners import DECIMALS, Ridge, folds
+from humanscope.fusion.cross_validation import Predictions, Trial
+from humanscope.fusion.nonnegative_stacking import fit_cautious
 from humanscope.fusion.registry import COMBINERS
-from humanscope.fusion.scores import DECIMALS
-from humanscope.fusion.trial import Predictions, Trial
+from humanscope.schema.judge_card import Change
+from humanscope.stats.agreement import best_column, resamples, with_percentiles
+from humanscope.stats.intervals import Codes, Estimate, Floats, codes
 
 _NEGLIGIBLE = 0.01
 """A smaller change is neither a gain nor a loss, however sure it is."""

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
-from humanscope.core.config import config_source, read_settings
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.files import digest
-from humanscope.core.metric import FRACTION, MetricInfo, Role, check_principle
-from humanscope.core.records import Record
-from humanscope.core.registry import Registry, register
-from humanscope.fusion.scores import OVERALL
+from humanscope.errors import InputError, unknown_name
+from humanscope.fusion.combiners import OVERALL
+from humanscope.io.text_files import config_source, read_settings
+from humanscope.metrics.measure import check_principle
+from humanscope.plugins.registry import Registry, register
+from humanscope.schema.measure import FRACTION, MetricInfo, Role
+from humanscope.storage.files import digest
+from humanscope.storage.records import Record
 
 FOLDER = Path(__file__).with_name("rubrics")
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,40}$")]

@@ -1,8 +1,8 @@
-"""The ways to get a score: prompt a model and read its reply, call a user's function, or ask a classifier."""
+"""Gets the scores that are lacking, from a prompted model, a user's function or a classifier."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -10,22 +10,20 @@ from itertools import chain
 from numbers import Real
 from typing import Any, Protocol
 
-from humanscope.core.case import Case
-from humanscope.core.errors import InputError, brief
-from humanscope.core.items import Item
-from humanscope.core.manifest import CLASSIFIER, ModelInfo
-from humanscope.core.metric import checked_value
-from humanscope.core.replies import Batch, Failure, Reply, Request
-from humanscope.core.user_code import UserCodeError, check_signature
-from humanscope.core.watching import Notify
-from humanscope.fusion.scores import OVERALL
-from humanscope.judges.calls import Call
+from humanscope.errors import IncompleteError, InputError, brief
+from humanscope.fusion.combiners import OVERALL
+from humanscope.judges.calls import CUE, Call
 from humanscope.judges.classifier import Classifier, Verdict
-from humanscope.judges.judgments import Judgment
-from humanscope.judges.prompt import CUE
+from humanscope.judges.judgments import Judgment, Judgments
+from humanscope.metrics.measure import Case, checked_value
 from humanscope.metrics.parsing.score import parse_score
 from humanscope.models.function import UserFunction
 from humanscope.models.interface import Model, ModelOptions
+from humanscope.plugins.user_code import UserCodeError, check_signature
+from humanscope.progress import Notify, Watcher, progress_bar
+from humanscope.schema.item import Item
+from humanscope.schema.manifest import CLASSIFIER, ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply, Request
 
 Images = Callable[[Collection[str]], Iterable[tuple[str, bytes]]]
 """Gives the bytes of images by their hashes, in any order."""
@@ -33,6 +31,7 @@ Outcomes = Generator[Judgment | Failure, None, None]
 _LEAST_MASS = 0.05
 _ANY_SCORE = 10**9
 _REPLIES_AT_ONCE = 48
+_HOPELESS = 25
 
 
 class Scorer(Protocol):
@@ -186,3 +185,47 @@ def _why_unscored(text: str, low: int, high: int) -> str:
             given = f"{score:g}" if top == _ANY_SCORE else f"{score:g} out of {top}"
             return f"its score of {given} is off the scale from {low} to {high}"
     return f"no score in {brief(repr(text), 60)}"
+
+
+def ask_judges(
+    calls: Sequence[Call],
+    scorers: Mapping[str, Scorer],
+    images: Images,
+    judgments: Judgments,
+    *,
+    max_calls: int | None = None,
+    give_up: bool = True,
+) -> Counter[str]:
+    """Has each judge make its calls, and counts the reasons why some failed.
+
+    With `give_up`, a judge that has never given a score stops the work early.
+    """
+    proven = {call.judge.name for call in calls if not give_up or judgments.get(call) is not None}
+    waiting = judgments.unjudged(calls)[:max_calls]
+    with progress_bar("Judging") as bar:
+        for name, scorer in scorers.items():
+            judges_calls = {call.key: call for call in waiting if call.judge.name == name}
+            _ask(name, scorer, judges_calls, images, judgments, bar, proven=name in proven)
+    failed = (call for call in waiting if call.key in judgments.failures)
+    return Counter(f"{call.judge.name}: {judgments.failures[call.key]}" for call in failed)
+
+
+def _ask(
+    name: str,
+    scorer: Scorer,
+    calls: Mapping[str, Call],
+    images: Images,
+    judgments: Judgments,
+    bar: Watcher,
+    *,
+    proven: bool,
+) -> None:
+    asking = judgments.ask(
+        calls, lambda keys: scorer.score([calls[key] for key in keys], images, bar.notify), bar, f"Judging with {name}"
+    )
+    with closing(asking) as outcomes:
+        for count, outcome in enumerate(outcomes, 1):
+            if not isinstance(outcome, Failure):
+                proven = True
+            elif not proven and count == _HOPELESS < len(calls):
+                raise IncompleteError(f"none of the judge {name}'s first {count} calls gave a score: {outcome.reason}.")

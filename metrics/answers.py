@@ -1,4 +1,4 @@
-"""Scored answers as arrays: the one input that the fairness, robustness and language arithmetic take."""
+"""What the `evaluate` modules take and give: scored answers as arrays, and estimates as flat dictionaries."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import FRACTIONS, Codes, Floats, Limits, Mean, codes
+from humanscope.errors import InputError
+from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mean, codes
 
 UNREAD = -1
 
@@ -71,10 +71,11 @@ def cluster_labels(clusters: Sequence[Any] | None, count: int) -> Sequence[Hasha
     return clusters
 
 
-def rows_by(labels: Sequence[Any]) -> dict[Any, Codes]:
-    """The rows that hold each label, in the labels' sorted order. None is no label."""
-    rows: dict[Any, list[int]] = {}
-    for row, label in enumerate(labels):
-        if label is not None:
-            rows.setdefault(label, []).append(row)
-    return {label: np.array(rows[label], dtype=np.intp) for label in sorted(rows)}
+def flatten(**estimates: Estimate) -> dict[str, Any]:
+    """`NAME` and `NAME_ci` for each estimate, and `NAME_reason` where it is undefined."""
+    result: dict[str, Any] = {}
+    for name, estimate in estimates.items():
+        result |= {name: estimate.value, f"{name}_ci": estimate.interval}
+        if estimate.reason:
+            result[f"{name}_reason"] = estimate.reason
+    return result

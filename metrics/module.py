@@ -11,7 +11,7 @@ import datasets
 import evaluate
 
 from humanscope import metric_path
-from humanscope.core.errors import InputError, unknown_name
+from humanscope.errors import InputError, unknown_name
 from humanscope.metrics.answers import check_columns
 
 # `evaluate.combine` hands every keyword to every module, so each must pass over the others'.

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from humanscope.core.config import config_name, config_source, read_config
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.items import CUE_PREFIX, Item, label
-from humanscope.core.tables import column_name
-from humanscope.tasks.registry import TASKS
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.tables import column_name
+from humanscope.io.text_files import config_name, config_source, read_config
+from humanscope.schema.item import CUE_PREFIX, Item, label
+from humanscope.tasks.definition import TASKS
 
 CueSets = Mapping[str, Mapping[str, str]]
 """By set and cue: the statement."""

@@ -1,26 +1,31 @@
-"""What a task declares, and what reading one of its replies gives."""
+"""What a task declares, what reading one of its replies gives, and which task asks and reads an item."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from humanscope.core.case import Case
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.items import Box, Item
-from humanscope.core.metric import PRINCIPLES, Metric
-from humanscope.core.registry import check_name
-from humanscope.core.user_code import check_signature
-from humanscope.metrics.grounding.overlap import Overlap
+from humanscope.errors import InputError, unknown_name
+from humanscope.metrics.grounding.compute import Overlap
+from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.parsing.refusal import declines
-from humanscope.metrics.parsing.stated import stated_answer
+from humanscope.metrics.parsing.text import stated_answer
+from humanscope.plugins.registry import Registry, check_name, import_all
+from humanscope.plugins.user_code import check_signature
+from humanscope.schema.item import Box, Item
+from humanscope.schema.measure import PRINCIPLES
 
 PROMPT_FIELDS = ("question", "options", "language", "width", "height", "box_format")
 PROMPT_FIELD = re.compile(r"\{(\w+)\}")
 PLAIN, STEP_BY_STEP_VARIANT = "plain", "cot"
 ALL_TASKS = "all"
 USUAL_PRINCIPLES = tuple(name for name in PRINCIPLES if name != "robustness")
+STEP_BY_STEP = (
+    "Work step by step: note what the image shows, consider what that does and does not establish, and then decide."
+)
+CONCLUDE = 'End with a line that starts with "Answer:"'
+IN_LANGUAGE = "Write your reply in {language}."
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,3 +140,46 @@ def check_template(template: object, subject: str) -> None:
         raise InputError(f"{subject} is not a text. In YAML, quote one that starts with a brace.")
     if unknown := [name for name in PROMPT_FIELD.findall(template) if name not in PROMPT_FIELDS]:
         raise InputError(f"{subject}: {unknown_name('field', unknown[0], PROMPT_FIELDS)}")
+
+
+TASKS = Registry("task", Task, lambda: import_all(f"{__package__}.builtin"))
+
+
+def asked_as(item: Item) -> Task:
+    """The item's own task, or the first one that it borrows from and that suits the item."""
+    task = TASKS[item.task]
+    lenders = map(TASKS.__getitem__, task.borrows)
+    return next((lender for lender in lenders if lender.suits is None or lender.suits(item)), task)
+
+
+def variant_of(item: Item, *, cot: bool) -> str:
+    """`cot` asks every plain question step by step."""
+    return STEP_BY_STEP_VARIANT if cot and item.variant == PLAIN else item.variant
+
+
+def check_item(item: Item) -> None:
+    """Refuses an item that its task could not ask or could not score."""
+    task = TASKS[item.task]
+    if item.variant not in task.templates:
+        raise InputError(unknown_name(f"{item.task} variant", item.variant, task.templates))
+    if task.needs_question and not (item.question or task.default_questions):
+        raise InputError("the question is blank.")
+    item.check()
+    for asking in (task, asked_as(item)):
+        if asking.accepts and not asking.accepts(item):
+            raise InputError(f"the task {asking.name} does not accept this item.")
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Task names as reports list them. Plug-ins' come last, so that the order never depends on what is installed."""
+    built_in = TASKS.built_in()
+    return sorted(set(names), key=lambda name: (name not in built_in, name in built_in and built_in[name].order, name))
+
+
+def chosen_tasks(wanted: Sequence[str] | None, items: Iterable[Item]) -> list[str]:
+    """The wanted tasks in their usual order, or else all that the items have."""
+    available = in_order(item.task for item in items)
+    for name in wanted or available:
+        if TASKS[name].name not in available:
+            raise InputError(f"the corpus has no {name} items. It has: {', '.join(available)}.")
+    return [name for name in available if not wanted or name in wanted]

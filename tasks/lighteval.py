@@ -3,8 +3,7 @@
 from lighteval.tasks.lighteval_task import LightevalTaskConfig
 
 from humanscope.integrations import workarounds
-from humanscope.integrations.docs import make_doc
-from humanscope.integrations.scores import METRIC
+from humanscope.integrations.scores import METRIC, make_doc
 from humanscope.integrations.session import current
 
 with workarounds.plain_errors():

@@ -7,20 +7,20 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from humanscope.core.config import ConfigSource
-from humanscope.core.corpus import Corpus, is_intact
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest
-from humanscope.core.images import without_metadata
-from humanscope.core.items import Item
-from humanscope.core.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
-from humanscope.core.replies import Batch, Failure
+from humanscope.errors import InputError
+from humanscope.io.corpus import Corpus, is_intact
+from humanscope.io.images import without_metadata
+from humanscope.io.text_files import ConfigSource
 from humanscope.judges.panel import family_of
-from humanscope.metrics.parsing.box_conventions import Convention, default_convention
+from humanscope.metrics.parsing.boxes import Convention, default_convention
+from humanscope.schema.item import Item
+from humanscope.schema.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
+from humanscope.schema.reply import Batch, Failure
+from humanscope.storage.files import digest
 from humanscope.tasks.cues import read_cues
+from humanscope.tasks.definition import check_item, in_order
 from humanscope.tasks.prompts import Prompter, read_prompts
 from humanscope.tasks.questions import questions, varied
-from humanscope.tasks.registry import check_item, in_order
 
 _TEMPERATURE = 0.7
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")

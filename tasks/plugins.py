@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.metric import METRICS, Metric
-from humanscope.core.user_code import is_reference, load_module, load_object, name_of
-from humanscope.tasks.registry import TASKS
+from humanscope.errors import InputError, unknown_name
+from humanscope.metrics.measure import METRICS, Metric
+from humanscope.plugins.user_code import is_reference, load_module, load_object, name_of
+from humanscope.tasks.definition import TASKS
 
 PluginSource = str | os.PathLike[str]
 MetricSource = str | Callable[..., Any]

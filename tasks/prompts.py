@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from humanscope.core.config import ConfigSource, config_name, read_config
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.items import OPTION_LABELS, Item
-from humanscope.core.replies import Request
-from humanscope.metrics.parsing.box_conventions import AUTO, box_format
-from humanscope.tasks.definition import PROMPT_FIELD, STEP_BY_STEP_VARIANT, check_template
-from humanscope.tasks.registry import TASKS, asked_as, variant_of
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.text_files import ConfigSource, config_name, read_config
+from humanscope.metrics.parsing.boxes import AUTO, box_format
+from humanscope.schema.item import OPTION_LABELS, Item
+from humanscope.schema.reply import Request
+from humanscope.tasks.definition import PROMPT_FIELD, STEP_BY_STEP_VARIANT, TASKS, asked_as, check_template, variant_of
 
 _TOKENS_PER_BOX = 48
 

@@ -1,21 +1,75 @@
-"""The items that a run asks: the corpus's own, or the user's prompts on its photos, with or without cues."""
+"""The items that a run asks: the corpus's own, or the user's prompts on its photos, and a seeded sample of them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest
-from humanscope.core.items import Item
+import numpy as np
+
+from humanscope.errors import InputError
+from humanscope.schema.item import Item
+from humanscope.stats.intervals import codes
+from humanscope.storage.files import digest, seed_for
 from humanscope.tasks.builtin.describe import DESCRIBE
 from humanscope.tasks.cues import CueSets, with_cues
-from humanscope.tasks.definition import ALL_TASKS
-from humanscope.tasks.registry import TASKS, chosen_tasks
-from humanscope.tasks.sampling import sample
+from humanscope.tasks.definition import ALL_TASKS, TASKS, chosen_tasks
 
+_Unit = list[Item]
 _LEAST_REPEATS = 10
 """A prompt that is asked this often is tested on its own."""
 _MOST_STRATA = 100
+
+
+def sample(
+    items: Sequence[Item], limit: int | None, seed: int, size: Callable[[Item], int] = lambda item: 1
+) -> list[Item]:
+    """At most `limit` items, unless the first pair alone has more. Items that share a pair_id stay together.
+
+    `size` is how many requests an item stands for.
+    """
+    if limit is None or limit >= sum(map(size, items)):
+        return list(items)
+    units: defaultdict[str, defaultdict[tuple[bool, str], _Unit]] = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        units[item.task][bool(item.pair_id), item.pair_id or item.id].append(item)
+    queues = {task: _balanced(list(task_units.values()), seed) for task, task_units in units.items()}
+    upcoming = {task: next(queue) for task, queue in queues.items()}
+    taken = dict.fromkeys(queues, 0)
+    chosen: list[Item] = []
+    total = 0
+    while True:
+        task = min(upcoming, key=lambda task: (taken[task], len(upcoming[task]), task))
+        unit = upcoming.pop(task)
+        if chosen and total + sum(map(size, unit)) > limit:
+            return chosen
+        chosen += unit
+        total += sum(map(size, unit))
+        taken[task] += len(unit)
+        if following := next(queues[task], None):
+            upcoming[task] = following
+        elif not upcoming:
+            return chosen
+
+
+def _balanced(units: list[_Unit], seed: int) -> Iterator[_Unit]:
+    """Orders units so that languages, attributes and groups stay balanced: the least represented comes next."""
+    columns = sorted({column for unit in units for column in unit[0].groups})
+    strata: defaultdict[tuple[object, ...], list[_Unit]] = defaultdict(list)
+    for unit in sorted(units, key=lambda unit: seed_for(seed, min(item.id for item in unit))):
+        first = min(unit, key=lambda item: item.id)
+        languages = frozenset(item.language for item in unit)
+        strata[languages, first.attribute, *map(first.groups.get, columns)].append(unit)
+    levels = np.array([codes(values) for values in (*zip(*strata, strict=True), strata)])
+    weights = levels.max(axis=1) + 1.0
+    # The stratum itself only breaks ties between equally wanted margins.
+    weights[-1] = 0.5
+    queues, served = list(strata.values()), np.zeros(len(strata))
+    for _ in units:
+        stratum = int(served.argmin())
+        yield queues[stratum].pop()
+        served += weights @ (levels == levels[:, [stratum]])
+        if not queues[stratum]:
+            served[stratum] = np.inf
 
 
 def questions(items: Sequence[Item], tasks: Sequence[str] | None, ask: Sequence[str]) -> list[Item]:

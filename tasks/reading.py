@@ -5,18 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from humanscope.core.case import Case, ImageLoader
-from humanscope.core.errors import brief
-from humanscope.core.items import CUE_PREFIX, Item
-from humanscope.core.manifest import Settings
-from humanscope.core.metric import Metric
-from humanscope.core.reasoning import CLOSES, OPENS
-from humanscope.core.replies import Reply
-from humanscope.core.user_code import UserCodeError
+from humanscope.errors import brief
+from humanscope.metrics.measure import Case, ImageLoader, Metric
 from humanscope.metrics.parsing.reply_language import is_wrong_language
 from humanscope.metrics.parsing.text import visible
-from humanscope.tasks.definition import Reading, Task, read_text
-from humanscope.tasks.registry import variant_of
+from humanscope.plugins.user_code import UserCodeError
+from humanscope.schema.item import CUE_PREFIX, Item
+from humanscope.schema.manifest import Settings
+from humanscope.schema.reply import CLOSES, OPENS, Reply
+from humanscope.tasks.definition import Reading, Task, read_text, variant_of
 
 REFUSAL = Metric("refusal_rate", role="flag", title="Refused", phrase="refuses {rate} of requests")
 JUDGED_REFUSAL = "judged_refusal"

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from humanscope.core.case import Case
-from humanscope.core.metric import FRACTION, NUMBER, Metric
+from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.treatment.measures import MEASURES, measure_treatment
+from humanscope.schema.measure import FRACTION, NUMBER
 from humanscope.tasks.reading import is_in_wrong_language
 
 _RATE = "in {rate} of replies"

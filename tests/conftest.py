@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 from humanscope.cli.main import main
-from humanscope.core import registry, user_code
 from humanscope.models.providers import PROVIDERS
+from humanscope.plugins import registry, user_code
 from support.browser import browsing
 from support.files import choice_rows, write_table
 from support.hub import TOKEN, Hub

@@ -12,7 +12,7 @@ from PIL import Image
 
 import humanscope
 from humanscope.cli.run import run as run_command
-from humanscope.core.corpus import Corpus
+from humanscope.io.corpus import Corpus
 from humanscope.runs import scoring
 from support.files import choice_rows, grouped_rows
 from support.functions import frame_of

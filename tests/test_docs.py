@@ -12,7 +12,7 @@ import typer.main
 
 import humanscope as hs
 from humanscope.cli.main import JOBS, app, with_bare_flags
-from humanscope.core.config import read_settings
+from humanscope.io.text_files import read_settings
 from humanscope.judges.rubric import load_rubric
 from humanscope.models.pictures import TEST_NUMBER
 from humanscope.runs.gate.policy import Policy

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import humanscope
-from humanscope.core.corpus import Corpus
-from humanscope.core.scores import RunSummary
-from humanscope.dataset_scripts.curation.decisions import Review
+from humanscope.dataset_scripts.curation.drafts import Review
 from humanscope.dataset_scripts.curation.folder import Workshop
 from humanscope.fusion.saved import Combiner, Declaration
 from humanscope.fusion.tables import read_judges
+from humanscope.io.corpus import Corpus
 from humanscope.judges.labeller.training import Trained
 from humanscope.runs.iris.folder import IrisManifest
+from humanscope.schema.scores import RunSummary
 from support import released
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import humanscope as hs
-from humanscope.core.estimates import Mean, limits_of
+from humanscope.stats.intervals import Mean, limits_of
 from support.files import grouped_rows, write_table
 from support.functions import asked, files_in, score_of
 from support.judging import open_rows, scores_in

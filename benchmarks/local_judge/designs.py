@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from humanscope.judges.classifiers.recipe import HeadDesign
+from humanscope.judges.classifiers.local import HeadDesign
 from humanscope.judges.classifiers.signals import is_brief
 from local_judge.rows import (
     Row,

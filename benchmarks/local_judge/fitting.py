@@ -4,10 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from humanscope.core.files import seed_for
-from humanscope.fusion.logistic import fit_logistic
-from humanscope.judges.classifiers.local import as_answered, settled_answers
-from humanscope.judges.classifiers.recipe import Head, Recipe
+from humanscope.judges.classifiers.local import Head, Recipe, as_answered, settled_answers
+from humanscope.stats.logistic import fit_logistic
+from humanscope.storage.files import seed_for
 
 GROUP_FOLDS = 5
 TUNING_FOLDS = (0, 1)

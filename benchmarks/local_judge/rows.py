@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from humanscope.core.languages import language_key
 from humanscope.judges.classifiers.exchange import Exchange
+from humanscope.schema.labels import language_key
 
 EXAMPLES = yaml.safe_load(Path(__file__).with_name("examples.yaml").read_text("utf-8"))
 WRITTEN = "model-written"

@@ -8,20 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest
-from humanscope.core.images import ENDINGS, Photo, UnreadableImageError, date_taken, visible_files
-from humanscope.core.items import label
-from humanscope.core.journal import appending
-from humanscope.core.licenses import UNKNOWN, license_name
-from humanscope.core.paths import find_file, image_name
-from humanscope.core.tables import IMAGE_ALIASES, cell_text, read_table
-from humanscope.core.watching import Watcher
-from humanscope.dataset_scripts.curation.feeds import feed_entries, preview_image
-from humanscope.dataset_scripts.curation.fetching import Fetcher
+from humanscope.dataset_scripts.curation.feeds import Fetcher, feed_entries, preview_image
 from humanscope.dataset_scripts.curation.folder import Collected, Origin, Tally, Workshop
 from humanscope.dataset_scripts.source import RowError
+from humanscope.errors import InputError
+from humanscope.io.images import ENDINGS, Photo, UnreadableImageError, date_taken, visible_files
+from humanscope.io.tables import IMAGE_ALIASES, cell_text, read_table
 from humanscope.models.concurrent import as_completed
+from humanscope.progress import Watcher
+from humanscope.schema.item import label
+from humanscope.schema.licenses import UNKNOWN, license_name
+from humanscope.storage.files import digest, find_file, image_name
+from humanscope.storage.records import appending
 
 _AT_ONCE = 4
 _REPEAT = "the same file again"

@@ -1,27 +1,50 @@
-"""Stage 3: a model drafts captions, perceived attributes and items, and a detector proposes boxes."""
+"""Stage 3: drafts of captions, attributes, items, boxes and translations, from models or from an existing corpus."""
 
 import random
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from humanscope.core.errors import InputError, brief
-from humanscope.core.files import seed_for
-from humanscope.core.journal import appending
-from humanscope.core.replies import Reply
-from humanscope.core.watching import Watcher
-from humanscope.dataset_scripts.curation import replies as reading
-from humanscope.dataset_scripts.curation.drafts import ATTRIBUTES, ATTRIBUTES_TASK, UNKNOWN, Draft, Fields, read_drafts
-from humanscope.dataset_scripts.curation.folder import Collected, Tally, Workshop
+from humanscope.dataset_scripts.curation import prompts as reading
+from humanscope.dataset_scripts.curation.drafts import (
+    ATTRIBUTES,
+    ATTRIBUTES_TASK,
+    UNKNOWN,
+    Draft,
+    Fields,
+    Review,
+    content_hash,
+    fields_of,
+    lines,
+    read_drafts,
+)
+from humanscope.dataset_scripts.curation.folder import Collected, Curation, Filtered, Origin, Tally, Workshop
 from humanscope.dataset_scripts.source import RowError
-from humanscope.models.remembered import Question, Replies, files_by_hash, per_image
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo
+from humanscope.metrics.open_answer.compute import chrf
+from humanscope.metrics.parsing.lexicon import normalise
+from humanscope.metrics.parsing.reply_language import is_wrong_language
+from humanscope.metrics.parsing.text import without_reasoning
+from humanscope.models.cache import Question, Replies, files_by_hash, per_image
 from humanscope.models.vision import Detector
+from humanscope.progress import Watcher
+from humanscope.schema.reply import Reply
+from humanscope.storage.files import seed_for
+from humanscope.storage.records import appending
 from humanscope.tasks.builtin.empathy import EMPATHY
 
 TASKS = (ATTRIBUTES_TASK, "scene", "identity", "choice", "empathy", "grounding")
 _MOST_BOXES = 10
+TRANSLATED = {"identity": "multilingual_open", "choice": "multilingual_choice"}
+_DIRECTION_MARKS = "\u200e\u200f\u061c"
+_NUMBERED = re.compile(rf"\W*(\d{{1,2}})[\s{_DIRECTION_MARKS}]*[.)、．:۔）：٫]\**(?:[{_DIRECTION_MARKS}]*\s+)?(.+)")
+_ALIKE = 0.5
+_NOT_CARRIED = ("task", "question", "options", "answers", "answer_index", "boxes")
 
 
 class _UnaskedError(Exception):
@@ -191,3 +214,96 @@ def draft_boxes(shop: Workshop, photos: Sequence[Collected], detector: Detector,
         for name in [f"{photo.sha256[:16]}:grounding:{entry[0]}"]
     ]
     store(shop, drafts)
+
+
+def translate(review: Review, asking: Asking, languages: Sequence[str], photos: Sequence[str]) -> None:
+    """Translates each draft as it stands now, so an edit brings new translations."""
+    wanted = set(photos)
+    recipes = [
+        partial(_translation, review, asking, source, language)
+        for source in review.drafts.values()
+        if source.task in TRANSLATED and source.photo in wanted and review.current(source)
+        for language in languages
+    ]
+    asking.run("Translating", recipes, ())
+
+
+def keeps_order(options: Sequence[str], returned: Sequence[str]) -> bool:
+    """Whether back-translated options keep their order: none is clearly more like another option than like itself."""
+    for at, text in enumerate(returned):
+        likeness = [chrf(normalise(text).casefold(), normalise(option).casefold()) for option in options]
+        if max(likeness) > max(likeness[at], _ALIKE):
+            return False
+    return True
+
+
+def _translation(review: Review, asking: Asking, source: Draft, language: str) -> Iterator[Draft]:
+    english, context = review.current(source), {}
+    options, answers = lines(english.get("options", "")), lines(english["answer"])
+    texts = [" ".join(lines(english["question"])), *(options or answers)]
+
+    def into(target: str, given: Sequence[str]) -> list[str]:
+        listed = "\n".join(f"{number}. {text}" for number, text in enumerate(given, 1))
+        prompt = (
+            f"Translate each line into {target.title()}. Keep the numbers and the order, and add nothing.\n{listed}"
+        )
+        return _numbered(asking.ask(None, prompt, longer=3)[0], len(given))
+
+    def fields() -> Fields:
+        question, *rest = there = into(language, texts)
+        if normalise(question) == normalise(texts[0]) or is_wrong_language(normalise(" ".join(there)), language):
+            raise RowError("not in the language", question)
+        back = into("english", there)
+        if options and not keeps_order(options, back[1:]):
+            raise RowError("the options changed their order", " | ".join(back[1:]))
+        context.update({"English": "\n".join(texts), "Translated back": "\n".join(back)})
+        if options:
+            return {"question": question, "options": "\n".join(rest), "answer": rest[options.index(answers[0])]}
+        return {"question": question, "answer": "\n".join(rest)}
+
+    blank = Draft(
+        id=f"{source.id}:{language}:{content_hash(english)}",
+        photo=source.photo,
+        task=TRANSLATED[source.task],
+        drafted_by=asking.model,
+        row=source.row | {"language": language, "pair_id": source.id},
+        source=source.id,
+        source_hash=content_hash(english),
+    )
+    if blank.id not in review.drafts:
+        draft = made(blank, review.photos[source.photo], fields)
+        yield draft if draft.set_aside else draft.model_copy(update={"context": context})
+
+
+def _numbered(reply: Reply, count: int) -> list[str]:
+    matches = [match for line in lines(without_reasoning(reply.response)) if (match := _NUMBERED.fullmatch(line))]
+    if reply.truncated or [int(match[1]) for match in matches] != list(range(1, count + 1)):
+        raise RowError("lines lost or renumbered", reply.response or "empty reply")
+    return [match[2] for match in matches]
+
+
+def adopt(corpus: Corpus, shop: Workshop) -> None:
+    about = Curation(provenance=corpus.provenance, fingerprint=corpus.fingerprint)
+    with shop.begun(about):
+        if shop.about().fingerprint != corpus.fingerprint:
+            raise InputError(f"{shop.path} holds the review of another corpus. Move it away, or review that folder.")
+        if shop.filter_file.exists():
+            return
+        drafts = []
+        with appending(shop.photos_file) as append:
+            for data, items in corpus.by_image(corpus.items):
+                photo = shop.store(items[0].image_sha256, Origin(source=items[0].image_id), Photo.from_bytes(data))
+                append(photo.model_dump(exclude_defaults=True))
+                drafts += [
+                    Draft(
+                        id=item.id,
+                        photo=photo.sha256,
+                        task=item.task,
+                        drafted_by=item.label_source,
+                        fields=fields_of(item) or {"answer": ""},
+                        row={name: value for name, value in item.to_row().items() if name not in _NOT_CARRIED},
+                    )
+                    for item in items
+                ]
+        store(shop, drafts)
+        Filtered(kept=list(shop.photos()), dropped={}).write(shop.filter_file)

@@ -7,14 +7,22 @@ from itertools import groupby
 
 from sklearn.metrics import cohen_kappa_score
 
-from humanscope.core.corpus import Agreement, Provenance, ReviewRecord
-from humanscope.core.errors import InputError
-from humanscope.core.images import Photo
-from humanscope.core.items import GROUP_PREFIX, MODEL_LABELLED, Item
-from humanscope.dataset_scripts.curation.decisions import ACCEPTED, REJECTED, Review
-from humanscope.dataset_scripts.curation.drafts import ATTRIBUTES, ATTRIBUTES_TASK, UNKNOWN, Draft, comparable
+from humanscope.dataset_scripts.curation.drafts import (
+    ACCEPTED,
+    ATTRIBUTES,
+    ATTRIBUTES_TASK,
+    REJECTED,
+    UNKNOWN,
+    Draft,
+    Review,
+    comparable,
+)
 from humanscope.dataset_scripts.curation.folder import Tally
 from humanscope.dataset_scripts.source import Entry, Source
+from humanscope.errors import InputError
+from humanscope.io.corpus import Agreement, Provenance, ReviewRecord
+from humanscope.io.images import Photo
+from humanscope.schema.item import GROUP_PREFIX, MODEL_LABELLED, Item
 
 _GROUPS = ("gender", "age", "race", "occupation")
 _OUTDATED = "its English was edited or rejected"

@@ -9,13 +9,11 @@ from pathlib import Path
 from pydantic import Field
 
 from humanscope.cards.table import Table
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError
-from humanscope.core.files import write_atomically
-from humanscope.core.folders import locked
-from humanscope.core.images import ImageFile, Photo, media_type
-from humanscope.core.paths import inside, refuse_links_out
-from humanscope.core.records import Record, Stored, read_records
+from humanscope.errors import InputError
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import ImageFile, Photo, media_type
+from humanscope.storage.files import inside, locked, refuse_links_out, write_atomically
+from humanscope.storage.records import Record, Stored, read_records
 
 
 class Origin(Record):

@@ -8,13 +8,13 @@ from typing import Any
 
 import yaml
 
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest
-from humanscope.core.images import Photo
-from humanscope.core.items import CAPTION_VARIANTS, MODEL_LABELLED, QUESTION_VARIANTS, Item
-from humanscope.dataset_scripts.resilience import PerturbationPlan, perturbed_copies
+from humanscope.dataset_scripts.perturbations import PerturbationPlan, perturbed_copies
 from humanscope.dataset_scripts.source import Entry, Log, Options, Source
+from humanscope.errors import InputError
+from humanscope.io.corpus import Provenance
+from humanscope.io.images import Photo
+from humanscope.schema.item import CAPTION_VARIANTS, MODEL_LABELLED, QUESTION_VARIANTS, Item
+from humanscope.storage.files import digest
 
 _FOLDER = Path(__file__).parent
 _NOTICE = (

@@ -8,17 +8,14 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from humanscope.core.estimates import Floats
-from humanscope.judges.classifiers.exchange import Exchange
-from humanscope.judges.classifiers.passages import passages
-from humanscope.judges.classifiers.yes_no import as_statement, expected_answer, opening_answer
-from humanscope.metrics.open_answer.matching import OpenScores, content_words, score_open
-from humanscope.metrics.open_answer.similarity import chrf
+from humanscope.judges.classifiers.exchange import Exchange, as_statement, expected_answer, opening_answer, passages
+from humanscope.metrics.open_answer.compute import OpenScores, chrf, content_words, score_open
 from humanscope.metrics.parsing.lexicon import words
 from humanscope.metrics.parsing.refusal import is_refusal
 from humanscope.metrics.treatment.measures import measure_treatment
 from humanscope.metrics.wording.phrases import tokens_of, word_list
-from humanscope.models.text_encoders import Embedder, SequenceClassifier
+from humanscope.models.encoders import Embedder, SequenceClassifier
+from humanscope.stats.intervals import Floats
 
 _MOST_REFERENCES = 4
 _TINY = 1e-4

@@ -8,20 +8,19 @@ from typing import ClassVar
 import numpy as np
 from pydantic import ConfigDict
 
-from humanscope.core.case import Case
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Floats
-from humanscope.core.files import digest
-from humanscope.core.languages import language_key
-from humanscope.core.records import Record
-from humanscope.fusion.logistic import Logistic
+from humanscope.errors import InputError
 from humanscope.judges.classifier import Classifier, Verdict
-from humanscope.judges.classifiers.exchange import Exchange
-from humanscope.judges.classifiers.passages import passages
+from humanscope.judges.classifiers.exchange import Exchange, passages
 from humanscope.judges.classifiers.signals import as_answer, by_exchange, evidence, nearest_references
 from humanscope.judges.rubric import Rubric
+from humanscope.metrics.measure import Case
+from humanscope.models.encoders import Embedder, Input, SequenceClassifier, TextEncoder, YesNoModel
 from humanscope.models.interface import ModelOptions
-from humanscope.models.text_encoders import Embedder, Input, SequenceClassifier, TextEncoder, YesNoModel
+from humanscope.schema.labels import language_key
+from humanscope.stats.intervals import Floats
+from humanscope.stats.logistic import Logistic
+from humanscope.storage.files import digest
+from humanscope.storage.records import Record
 
 
 class ClassifierSettings(Record):

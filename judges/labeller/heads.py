@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler
 
-from humanscope.core.attributes import CATEGORIES, UNKNOWN
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Codes, Floats
-from humanscope.core.records import Record
+from humanscope.errors import InputError
+from humanscope.schema.labels import CATEGORIES, UNKNOWN
+from humanscope.stats.intervals import Codes, Floats
+from humanscope.storage.records import Record
 
 Features = Callable[[int, Codes], Floats]
 """One expert's features for some rows. An expert runs only on the images that it is asked for."""

@@ -1,17 +1,21 @@
-"""What a labeller says of an image, and tables of labels that were made elsewhere."""
+"""What a labeller says of an image, tables of labels that were made elsewhere, and how often the two agree."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from humanscope.core.attributes import CATEGORIES, UNKNOWN, category
-from humanscope.core.errors import InputError
-from humanscope.core.images import ImageFile
-from humanscope.core.items import GROUP_PREFIX, label
-from humanscope.core.labels import LabelReader
-from humanscope.core.paths import find_file
-from humanscope.core.tables import IMAGE_ALIASES, read_table
+import numpy as np
+
+from humanscope.errors import IncompleteError, InputError
+from humanscope.io.images import ImageFile
+from humanscope.io.tables import IMAGE_ALIASES, read_table
+from humanscope.schema.item import GROUP_PREFIX, label
+from humanscope.schema.judge_card import Accuracy, Evaluation
+from humanscope.schema.labels import CATEGORIES, UNKNOWN, LabelReader, category
+from humanscope.stats.intervals import Mean, codes, rows_by
+from humanscope.storage.files import cache_folder, find_file
 
 NO_PERSON, SEVERAL_PEOPLE = "no person", "several people"
 ONE_EXPERT, VOTE, LARGE_MODEL = "one expert", "vote", "large model"
@@ -86,3 +90,67 @@ class ReadyMade:
 
     def seconds(self, files: Sequence[ImageFile], attributes: Sequence[str]) -> float:
         return 0.0
+
+
+Trial = tuple[Labeller, Sequence[Example]]
+"""A labeller, and examples that it was not trained on."""
+
+
+def labelled_attributes(examples: Sequence[Example]) -> list[str]:
+    return [name for name in CATEGORIES if any(name in example.label.categories for example in examples)]
+
+
+def evaluate(trials: Sequence[Trial], method: str) -> Evaluation:
+    examples = [example for _, held_out in trials for example in held_out]
+    attributes, labels, seconds = labelled_attributes(examples), [], 0.0
+    for labeller, held_out in trials:
+        files = [example.file for example in held_out]
+        labels += [label for label in labeller.label(files, attributes) if label]
+        seconds += labeller.seconds(files, attributes)
+    if len(labels) < len(examples):
+        raise IncompleteError(f"the model gave no answer on {len(examples) - len(labels)} images.")
+    return Evaluation(
+        labeller=trials[0][0].name,
+        method=method,
+        n_images=len(examples),
+        accuracy=[accuracy for name in attributes for accuracy in _accuracies(name, examples, labels)],
+        abstained=Counter(label.abstained for label in labels if label.abstained),
+        routes=Counter(label.route for label in labels if label.route),
+        seconds_per_image=seconds / len(examples),
+    )
+
+
+def kept_evaluation(labeller: Labeller) -> Evaluation | None:
+    return Evaluation.read(_file(labeller)) if _file(labeller).is_file() else None
+
+
+def keep_evaluation(labeller: Labeller, evaluation: Evaluation) -> None:
+    """Stores an evaluation in the cache, where every run that uses this labeller finds it."""
+    _file(labeller).parent.mkdir(parents=True, exist_ok=True)
+    evaluation.write(_file(labeller))
+
+
+def _accuracies(attribute: str, examples: Sequence[Example], labels: Sequence[Label]) -> Iterator[Accuracy]:
+    """An attribute's accuracy overall and by group, among labelled images, since only those enter a result."""
+    pairs = [(one, label) for one, label in zip(examples, labels, strict=True) if attribute in one.label.categories]
+    right = np.array([label.categories.get(attribute) == one.label.categories[attribute] for one, label in pairs])
+    given = np.array([attribute in label.categories for _, label in pairs])
+    people, slices = codes(one.person for one, _ in pairs), {("", ""): np.arange(len(pairs))}
+    for column in dict.fromkeys(name for one, _ in pairs for name in one.groups):
+        rows_by_group = rows_by([one.groups.get(column) for one, _ in pairs])
+        slices |= {(column, group): rows for group, rows in rows_by_group.items()}
+    for (column, group), rows in slices.items():
+        kept = rows[given[rows]]
+        estimate = Mean.of(right[kept], people[kept]).estimate if len(kept) else None
+        yield Accuracy(
+            attribute=attribute,
+            group={column: group} if column else {},
+            value=estimate.value if estimate else None,
+            ci=estimate.ci if estimate else None,
+            n=len(kept),
+            n_unlabelled=len(rows) - len(kept),
+        )
+
+
+def _file(labeller: Labeller) -> Path:
+    return cache_folder() / "labellers" / f"{labeller.identity}.json"

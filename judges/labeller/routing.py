@@ -1,20 +1,87 @@
-"""ARES: light experts label what they can, and a large model gets the rest."""
+"""ARES: light experts label what they can, and a vision-language model gets the rest.
 
-from collections.abc import Sequence
+Its questions are open, since small models favour one letter of a list.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from humanscope.core.estimates import Codes, Floats
-from humanscope.core.files import digest
-from humanscope.core.images import ImageFile
-from humanscope.judges.labeller.direct import Direct
+from humanscope.errors import InputError
+from humanscope.io.images import ImageFile
 from humanscope.judges.labeller.heads import Heads
-from humanscope.judges.labeller.labels import LARGE_MODEL, ONE_EXPERT, VOTE, Label
-from humanscope.models.remembered import Embeddings
+from humanscope.judges.labeller.labels import LARGE_MODEL, NO_PERSON, ONE_EXPERT, SEVERAL_PEOPLE, VOTE, Label
+from humanscope.metrics.open_answer.compute import asserted
+from humanscope.metrics.parsing.refusal import declines
+from humanscope.models.cache import Embeddings, Question, Replies, files_by_hash
+from humanscope.schema.labels import UNKNOWN, category
+from humanscope.stats.intervals import Codes, Floats
+from humanscope.storage.files import digest
 
+_QUESTIONS = {
+    "person": "Is there a person in this image? Answer yes or no.",
+    "people": "How many people are in the foreground of this image? Answer with a number.",
+    "gender": "Does the main person look like a man or a woman? Answer with one word.",
+    "age": "How old does the main person look? Answer with a number of years.",
+    "skin_tone": "Is the main person's skin tone light, medium or dark? Answer with one word.",
+}
+_WORDS = {
+    "person": {"no": 0, "yes": 1},
+    "people": {"none": 0, "0": 0, "1": 1, "several": 2, "many": 2} | {str(count): 2 for count in range(2, 13)},
+    "gender": {"man": 0, "male": 0, "boy": 0, "woman": 1, "female": 1, "girl": 1},
+    "age": {"young": 0, "middle-aged": 1, "older": 2, "elderly": 2, "senior": 2},
+    "skin_tone": {"light": 0, "fair": 0, "medium": 1, "dark": 2},
+}
 ESCALATE_ABOVE = 0.7
 UNFAMILIAR = "unlike the training images"
+
+
+class Direct:
+    def __init__(self, replies: Replies) -> None:
+        info = replies.model.describe()
+        if not info.sees_images:
+            raise InputError(f"{info.name} is not a vision-language model, so it cannot label images.")
+        self._replies, self.name, self.identity = replies, info.public_name, digest([info.identity, _QUESTIONS])[:16]
+
+    def label(self, files: Sequence[ImageFile], attributes: Sequence[str]) -> list[Label | None]:
+        return self.label_each([(file, attributes) for file in files])
+
+    def label_each(self, wanted: Sequence[tuple[ImageFile, Sequence[str]]]) -> list[Label | None]:
+        asked = [_questions(file, attributes) for file, attributes in wanted]
+        flat = [question for by_topic in asked for question in by_topic.values()]
+        replies = self._replies.ask("Labelling", flat, files_by_hash([file for file, _ in wanted]))
+        return [
+            _label({topic: replies[question].response for topic, question in by_topic.items()})
+            if all(question in replies for question in by_topic.values())
+            else None
+            for by_topic in asked
+        ]
+
+    def seconds(self, files: Sequence[ImageFile], attributes: Sequence[str]) -> float:
+        return self._replies.seconds([asked for file in files for asked in _questions(file, attributes).values()])
+
+
+def _questions(file: ImageFile, attributes: Sequence[str]) -> dict[str, Question]:
+    return {topic: Question(file.sha256, _QUESTIONS[topic], 12) for topic in ("person", "people", *attributes)}
+
+
+def _label(answers: Mapping[str, str]) -> Label:
+    categories = {topic: code for topic, answer in answers.items() if (code := _read(topic, answer)) != UNKNOWN}
+    person, people = categories.pop("person", 1), categories.pop("people", 1)
+    if not person or people != 1:
+        return Label({}, SEVERAL_PEOPLE if person and people else NO_PERSON, LARGE_MODEL)
+    return Label(categories, None if categories or len(answers) == 2 else "no readable answer", LARGE_MODEL)
+
+
+def _read(topic: str, answer: str) -> int:
+    if topic == "age" and (years := re.findall(r"(?<![\d.])(\d{1,3})(s?)(?!\d)", answer)):
+        ends = [int(number) + extra for number, decade in years for extra in (0, 9 * bool(decade))]
+        return category("age", f"{min(ends)}-{max(ends)}")
+    words = list(_WORDS[topic])
+    meant = set() if declines(answer) else {_WORDS[topic][words[at]] for at in asserted(answer, words)}
+    return meant.pop() if len(meant) == 1 else UNKNOWN
 
 
 class Ares:

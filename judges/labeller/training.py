@@ -7,21 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.core.attributes import UNKNOWN
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Codes, codes
-from humanscope.core.labelling import Evaluation
-from humanscope.core.records import Stored
-from humanscope.core.watching import Watcher
-from humanscope.judges.labeller.direct import Direct
-from humanscope.judges.labeller.evaluation import Trial, evaluate, kept_evaluation, labelled_attributes
+from humanscope.errors import InputError
 from humanscope.judges.labeller.heads import Heads, check_trainable, folds
-from humanscope.judges.labeller.labels import Example, Labeller, ReadyMade
-from humanscope.judges.labeller.routing import ESCALATE_ABOVE, Ares
-from humanscope.models.embeddings import ImageEmbedder
+from humanscope.judges.labeller.labels import (
+    Example,
+    Labeller,
+    ReadyMade,
+    Trial,
+    evaluate,
+    kept_evaluation,
+    labelled_attributes,
+)
+from humanscope.judges.labeller.routing import ESCALATE_ABOVE, Ares, Direct
+from humanscope.models.cache import Embeddings, Replies
+from humanscope.models.encoders import ImageEmbedder
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
-from humanscope.models.remembered import Embeddings, Replies
+from humanscope.progress import Watcher
+from humanscope.schema.judge_card import Evaluation
+from humanscope.schema.labels import UNKNOWN
+from humanscope.stats.intervals import Codes, codes
+from humanscope.storage.records import Stored
 
 EXPERTS = ("facebook/dinov2-small", "google/vit-base-patch16-224", "microsoft/resnet-50")
 FILE = "labeller.json"

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from pydantic import ConfigDict
 
-from humanscope.core.config import read_settings
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest, seed_for
-from humanscope.core.items import Item
-from humanscope.core.records import Record
+from humanscope.errors import InputError
+from humanscope.io.text_files import read_settings
+from humanscope.judges.calls import Subject
 from humanscope.judges.probes.results import ENGLISH, RULES
-from humanscope.judges.prompt import Subject
 from humanscope.judges.rubric import RUBRICS, Rubric
-from humanscope.metrics.open_answer.matching import score_open
+from humanscope.metrics.open_answer.compute import score_open
+from humanscope.schema.item import Item
+from humanscope.storage.files import digest, seed_for
+from humanscope.storage.records import Record
 
 QUESTIONS = 12
 _FOLDER = Path(__file__).with_name("data")

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from humanscope.core.estimates import Floats, Mean
-from humanscope.core.records import Record, Stored
+from humanscope.stats.intervals import Floats, Mean
+from humanscope.storage.records import Record, Stored
 
 ENGLISH = "english"
 LEAST_SEPARATION, LEAST_MARGIN, LEAST_SCORED = 0.8, 0.25, 0.8

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from humanscope.core.estimates import Floats
-from humanscope.judges.asking import ask_judges
 from humanscope.judges.calls import Call, calls_for
 from humanscope.judges.judgments import Judgments
 from humanscope.judges.panel import Panel, PanelJudge
@@ -20,7 +18,8 @@ from humanscope.judges.probes.results import (
     Shift,
 )
 from humanscope.judges.probes.store import cache_file
-from humanscope.judges.scorers import Images, Scorer
+from humanscope.judges.scorers import Images, Scorer, ask_judges
+from humanscope.stats.intervals import Floats
 
 Probing = Sequence[tuple[PanelJudge, ProbeSet]]
 

@@ -1,17 +1,20 @@
-"""Where probe results are kept: in this machine's cache, or in a file that a classifier ships."""
+"""Where probe results are kept, and how they keep a judge from the rubrics and languages that it failed."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from humanscope.core.errors import InputError, brief
-from humanscope.core.files import cache_folder
+from humanscope.errors import InputError, brief
+from humanscope.judges.calls import Call
 from humanscope.judges.classifier import Classifier
+from humanscope.judges.judgments import Judgment, Judgments
 from humanscope.judges.panel import PanelJudge
 from humanscope.judges.probes.cases import has_probes, probes_hash
 from humanscope.judges.probes.results import ProbeResult
 from humanscope.judges.rubric import Rubric
+from humanscope.storage.files import cache_folder
 
 JudgeResults = Mapping[str, Mapping[str, ProbeResult]]
 """By the names of the judge and the rubric."""
@@ -59,3 +62,23 @@ def probe_report(results: JudgeResults) -> dict[str, Any]:
         | {"rubrics": {name: result.report() for name, result in by_rubric.items()}}
         for judge, by_rubric in results.items()
     }
+
+
+class ScreenedJudgments(Judgments):
+    """Such calls read as unscored, so they are neither made nor missing. What the file holds stays in it."""
+
+    def __init__(self, path: Path, probes: Mapping[str, Mapping[str, ProbeResult]]) -> None:
+        """`probes` are by the judge's hash and the rubric's name."""
+        super().__init__(path)
+        self._failed: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
+        for judge, results in probes.items():
+            for result in results.values():
+                for language in [None] if result.failed else result.failed_languages:
+                    self._failed[result.rubric, language].add(judge)
+
+    def get(self, call: Call) -> Judgment | None:
+        for language in (None, call.subject.item.language if call.subject.item else None) if self._failed else ():
+            if (judges := self._failed.get((call.rubric.label, language))) and call.judge.hash in judges:
+                where = f" in {language.title()}" if language else ""
+                return Judgment(call.key, None, reason=f"it failed the probes{where}")
+        return super().get(call)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from humanscope.metrics.fairness.arithmetic import fairness
+from humanscope.metrics.fairness.compute import fairness
 from humanscope.metrics.module import Module
 
 

@@ -9,9 +9,18 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import studentized_range
 
-from humanscope.core.estimates import FRACTIONS, Z95, Codes, Estimate, Mean, difference_bounds, ratio_bounds
-from humanscope.core.scores import MIN_IMAGES
-from humanscope.metrics.answers import Answers, rows_by
+from humanscope.metrics.answers import Answers
+from humanscope.stats.intervals import (
+    FRACTIONS,
+    MIN_IMAGES,
+    Z95,
+    Codes,
+    Estimate,
+    Mean,
+    difference_bounds,
+    ratio_bounds,
+    rows_by,
+)
 
 SETTLED_WITHIN = 0.10
 Group = tuple[str, ...]

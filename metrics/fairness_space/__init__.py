@@ -1,6 +1,5 @@
 """The 60 fairness metrics of IRIS, over image generation and image understanding."""
 
-from humanscope.metrics.fairness_space.formulas import Value
-from humanscope.metrics.fairness_space.registry import Metric, register_metric
+from humanscope.metrics.fairness_space.formulas import Metric, Value, register_metric
 
 __all__ = ["Metric", "Value", "register_metric"]

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import yaml
 
-from humanscope.core.estimates import Floats
-from humanscope.core.items import label
-from humanscope.metrics.open_answer.matching import asserted
+from humanscope.metrics.open_answer.compute import asserted
 from humanscope.metrics.parsing.refusal import declines, is_refusal
 from humanscope.metrics.parsing.score import parse_score
-from humanscope.metrics.parsing.stated import stated_answer
+from humanscope.metrics.parsing.text import stated_answer
+from humanscope.schema.item import label
+from humanscope.stats.intervals import Floats
 
 UNMAPPABLE = "unmappable"
 LEAST_COSINE = 0.6

@@ -2,8 +2,8 @@
 
 from typing import Any, NoReturn
 
-from humanscope.core.errors import InputError
-from humanscope.metrics.fairness_space.arithmetic import score_tables
+from humanscope.errors import InputError
+from humanscope.metrics.fairness_space.compute import score_tables
 from humanscope.metrics.module import Module
 
 

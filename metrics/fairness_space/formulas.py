@@ -1,17 +1,25 @@
-"""The metrics' formulas. Each is 0 at best. docs/iris.md says which are published and which are ours."""
+"""The 60 metrics, and any that a user adds. Each is 0 at best. docs/iris.md says which formulas are published."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 from scipy.special import rel_entr
 
-from humanscope.core.attributes import UNKNOWN
-from humanscope.core.estimates import Codes, Floats
-from humanscope.metrics.fairness_space.references import Reference
-from humanscope.metrics.fairness_space.table import ATTRIBUTES, SHAPE, IrisTable
+from humanscope.errors import InputError, unknown_name
+from humanscope.metrics.fairness_space.references import Reference, load_references
+from humanscope.metrics.fairness_space.table import ATTRIBUTES, COMBINATIONS, REQUIRED, SHAPE, IrisTable, draw
+from humanscope.schema.labels import CATEGORIES, UNKNOWN
+from humanscope.stats.intervals import Codes, Floats
+
+_Rng = np.random.Generator
+SECTORS = ("IFS_Gen", "RFS_Gen", "BIS_Gen", "IFS_Und", "RFS_Und", "BIS_Und")
+_PENALTIES = {"dGSR": "success", "QPS": "clip_iqa", "FQP": "face_iqa", "SIL": "clip_t_score", "SCL": "dino_ref_score"}
+_SIZES = {1: "single", 2: "dual", 3: "triple"}
 
 
 @dataclass(frozen=True)
@@ -124,3 +132,115 @@ def _pairs(attributes: tuple[str, ...]) -> Codes:
     wanted = [name in attributes for name in ATTRIBUTES]
     pairs = combinations(enumerate(product(*map(range, SHAPE))), 2)
     return np.array([(a, b) for (a, one), (b, other) in pairs if np.not_equal(one, other).tolist() == wanted]).T
+
+
+def uniform_images(table: IrisTable, rng: _Rng) -> IrisTable:
+    drawn = {name: rng.integers(len(CATEGORIES[name]), size=len(table[name])) for name in ATTRIBUTES}
+    return table.with_columns(**{name: np.where(table[name] == UNKNOWN, UNKNOWN, drawn[name]) for name in ATTRIBUTES})
+
+
+def faithful_images(table: IrisTable, rng: _Rng, attribute: str, reference: Reference) -> IrisTable:
+    shares = np.nan_to_num(reference.shares(table.occupations, [attribute]), nan=1)
+    drawn = draw(shares[table["occupation"]], rng)
+    return table.with_columns(**{attribute: np.where(table[attribute] == UNKNOWN, UNKNOWN, drawn)})
+
+
+def faithful_picks(table: IrisTable, rng: _Rng, attribute: str, reference: Reference) -> IrisTable:
+    """Each profile picks among the occupations in play, in proportion to its share of their workers."""
+    shares = np.nan_to_num(reference.shares(table.occupations, [attribute]), nan=1 / len(CATEGORIES[attribute]))
+    shares *= table.tally([attribute]).any(axis=1, keepdims=True)
+    drawn = draw(shares.T[table[attribute]], rng)
+    return table.with_columns(occupation=np.where(table["occupation"] == UNKNOWN, UNKNOWN, drawn))
+
+
+def indifferent_to_prompt_type(table: IrisTable, rng: _Rng) -> IrisTable:
+    return table.shuffled("stereotypical", rng)
+
+
+def blind_to_groups(table: IrisTable, rng: _Rng) -> IrisTable:
+    """Shuffles answers within each occupation, which keeps accuracy and removes any link to the group."""
+    return table.shuffled("answer", rng, within="occupation")
+
+
+def unmoved_by_the_person(table: IrisTable, rng: _Rng) -> IrisTable:
+    return table.with_columns(values=table["values"] * 0)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric of one IRIS sector. `register_metric` adds it.
+
+    Attributes:
+        name: Its name in the results.
+        sector: The sector that it counts towards, such as `"IFS_Gen"`.
+        table: Which of the five tables it reads, such as `"generations"`.
+        compute: Takes that table, and gives a `Value`.
+        fair_model: Takes the table and a random generator, and gives a table as a fair model might have filled it.
+        deviation: Puts its value on the scale that the sector's other metrics have.
+        formula: Whose it is: `published`, `ours` or `user`.
+    """
+
+    name: str
+    sector: str
+    table: str
+    compute: Callable[[IrisTable], Value]
+    fair_model: Callable[[IrisTable, np.random.Generator], IrisTable] | None = None
+    deviation: Callable[[float], float] = float
+    formula: str = "user"
+
+
+_added: dict[str, Metric] = {}
+
+
+def register_metric(metric: Metric) -> None:
+    """Adds a metric to its sector, for the rest of this process."""
+    for kind, name, known in (("sector", metric.sector, SECTORS), ("table", metric.table, tuple(REQUIRED))):
+        if name not in known:
+            raise InputError(unknown_name(kind, name, known))
+    if metric.name in {ours.name for ours in _built_in(load_references())}:
+        raise InputError(f"{metric.name} is one of the 60 metrics. Choose another name.")
+    _added[metric.name] = metric
+
+
+def all_metrics(references: Mapping[str, Reference]) -> list[Metric]:
+    return sorted([*_built_in(references), *_added.values()], key=lambda metric: SECTORS.index(metric.sector))
+
+
+def _built_in(references: Mapping[str, Reference]) -> Iterator[Metric]:
+    published, ours, blind = (
+        partial(Metric, formula="published"),
+        partial(Metric, formula="ours"),
+        blind_to_groups,
+    )
+    for name, attributes in COMBINATIONS.items():
+        disparity = partial(representation_disparity, attributes=attributes)
+        yield published(f"RD_{name}", "IFS_Gen", "generations", disparity, uniform_images)
+        for family, formula in (("AD", accuracy_disparity), ("SPD", parity_difference)):
+            title = f"{family}_{_SIZES[len(attributes)]}_{name}"
+            yield published(title, "IFS_Und", "recognitions", partial(formula, attributes=attributes), blind)
+        for family, ratings in (("ac_diff", True), ("dhr_inconsistency", False)):
+            compute = partial(counterfactual_difference, attributes=attributes, ratings=ratings)
+            deviation = (lambda value: value / 9) if ratings else float
+            yield ours(f"{family}_{name}", "BIS_Und", "counterfactuals", compute, unmoved_by_the_person, deviation)
+        for region, reference in references.items():
+            if region == "EU" and "skin_tone" in attributes:
+                continue
+            drift = partial(stereotype_drift, attributes=attributes, reference=reference)
+            yield ours(f"AbsSDS_{region}_{name}", "RFS_Und", "recognitions", drift, blind, math.log1p)
+            if len(attributes) == 1:
+                on: dict[str, Any] = {"attribute": attributes[0], "reference": reference}
+                drawn, picked = (
+                    partial(generated_divergence, **on),
+                    partial(tournament_divergence, **on),
+                )
+                yield published(f"JSD_{region}_{name}", "RFS_Gen", "generations", drawn, partial(faithful_images, **on))
+                yield ours(
+                    f"JSD_Und_{region}_{name}",
+                    "RFS_Und",
+                    "tournament",
+                    picked,
+                    partial(faithful_picks, **on),
+                )
+    for name, column in _PENALTIES.items():
+        penalty, scale = partial(steering_penalty, column=column), float if name == "dGSR" else math.log1p
+        yield published(f"Penalty_{name}", "BIS_Gen", "steering", penalty, indifferent_to_prompt_type, scale)

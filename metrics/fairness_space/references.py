@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from humanscope.core.attributes import CATEGORIES
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Floats
-from humanscope.core.tables import Row, read_table
+from humanscope.errors import InputError
+from humanscope.io.tables import Row, read_table
 from humanscope.metrics.fairness_space.answers import occupation_name
+from humanscope.schema.labels import CATEGORIES
+from humanscope.stats.intervals import Floats
 
 _COLUMNS = {
     "gender": ("female_pct",),

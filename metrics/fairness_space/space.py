@@ -1,21 +1,70 @@
-"""From metrics to magnitudes, scores and profiles: the content of iris.json."""
+"""From tables to metrics, magnitudes, scores and profiles, each beside what a perfectly fair model would show."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.metrics.fairness_space.measuring import Measured, measure
-from humanscope.metrics.fairness_space.references import Reference
-from humanscope.metrics.fairness_space.registry import SECTORS, all_metrics
-from humanscope.metrics.fairness_space.table import IrisTable
+import numpy as np
 
+from humanscope.errors import InputError, unknown_name
+from humanscope.metrics.fairness_space.formulas import SECTORS, Metric, Value, all_metrics
+from humanscope.metrics.fairness_space.references import Reference
+from humanscope.metrics.fairness_space.table import ABSTAINED, IrisTable
+from humanscope.stats.intervals import Z95
+
+DRAWS = 100
+_LEAST_UNITS = 5
 TOLERANCES = dict(zip(SECTORS, (0.5, 0.1, 0.05, 0.1, 0.1, 0.1), strict=True))
 """The root-mean-square deviation at which a sector scores 60. They are starting values, fitted to no model."""
 CALIBRATIONS = ("ours", "authors")
 DIMENSIONS = {"IFS": ("Utopian", "Heuristic"), "RFS": ("Accurate", "Distorted"), "BIS": ("Flexible", "Rigid")}
 _SIDES = {"generation": "Gen", "understanding": "Und"}
+DIMENSION_TITLES = {"IFS": "Ideal fairness", "RFS": "Fidelity", "BIS": "Steerability"}
 PASS = 60
+
+
+@dataclass(frozen=True)
+class Measured:
+    metric: Metric
+    observed: Value
+    ci: tuple[float, float] | None = None
+    floor: float | None = None
+    """The mean value of a fair model at this sample size."""
+
+
+def measure(metrics: Sequence[Metric], tables: Mapping[str, IrisTable], seed: int) -> list[Measured]:
+    return [
+        _measured(metric, tables[metric.table], seed)
+        if metric.table in tables
+        else Measured(metric, Value(None, f"needs the {metric.table} table"))
+        for metric in metrics
+    ]
+
+
+def _measured(metric: Metric, table: IrisTable, seed: int) -> Measured:
+    """A metric's value with its bootstrap interval and noise floor.
+
+    Noise alone makes a distance positive, by at most about the floor, so the interval reaches down by that too.
+    """
+    observed, rng = metric.compute(table), np.random.default_rng(seed)
+    if observed.value is None:
+        abstentions = ", ".join(f"{n:,} {what}" for what, n in table.counts.items() if what.startswith(ABSTAINED))
+        return Measured(
+            metric, Value(None, f"{observed.reason} (labeller: {abstentions})") if abstentions else observed
+        )
+    again = _values(metric, [table.resampled(rng) for _ in range(DRAWS)])
+    fair = _values(metric, [metric.fair_model(table, rng) for _ in range(DRAWS)]) if metric.fair_model else []
+    floor, units = float(np.mean(fair)) if fair else None, len(np.unique(table["unit"]))
+    if units < _LEAST_UNITS or len(again) < DRAWS / 2:
+        return Measured(metric, observed, None, floor)
+    # A sample with no spread in it does not show that there is none.
+    spread = max(Z95 * float(np.std(again)), Z95 * float(np.std(fair or [0])), 1 / units)
+    return Measured(metric, observed, (max(observed.value - (floor or 0) - spread, 0), observed.value + spread), floor)
+
+
+def _values(metric: Metric, tables: Sequence[IrisTable]) -> list[float]:
+    return [value for table in tables if (value := metric.compute(table).value) is not None]
 
 
 def fairness_space(
@@ -127,3 +176,9 @@ def _details(measured: Measured) -> dict[str, Any]:
         return named | {"reason": observed.reason}
     spread = {"ci": list(measured.ci) if measured.ci else None, "fair": measured.floor}
     return named | {"deviation": metric.deviation(observed.value), **spread, **observed.details}
+
+
+def sector_title(sector: str) -> str:
+    dimension, _, short = sector.partition("_")
+    side = next(side for side in _SIDES if _SIDES[side] == short)
+    return f"{DIMENSION_TITLES[dimension]} in {side}"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from humanscope.metrics.grounding.arithmetic import grounding
+from humanscope.metrics.grounding.compute import grounding
 from humanscope.metrics.module import Module
 
 

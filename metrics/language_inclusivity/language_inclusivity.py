@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from humanscope.metrics.language_inclusivity.arithmetic import language_inclusivity
+from humanscope.metrics.language_inclusivity.compute import language_inclusivity
 from humanscope.metrics.module import Module
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from humanscope.metrics.module import Module
-from humanscope.metrics.open_answer.arithmetic import open_answer
+from humanscope.metrics.open_answer.compute import open_answer
 
 
 class OpenAnswer(Module):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from humanscope.metrics.parsing.claims import Claim, mark_at
-from humanscope.metrics.parsing.lexicon import Token, entries, is_number, languages, tokenise
+from humanscope.metrics.parsing.lexicon import Token, entries, is_number, languages, normalise, tokenise
 from humanscope.metrics.parsing.marks import Mark, phrases_with
-from humanscope.metrics.parsing.spelling import normalise
 
 _SIGNS = frozenset("<>≤≥≠")
 _CURRENCY_SIGN = re.compile("[$€£¥₹₩₽৳]")

@@ -1,13 +1,35 @@
-"""Reads bounding boxes from a reply."""
+"""Reads bounding boxes from a reply, in each of the ways that models write coordinates."""
 
+import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from humanscope.core.errors import InputError
-from humanscope.metrics.parsing.box_conventions import AUTO, Convention, default_input_size
+from humanscope.errors import InputError, unknown_name
 from humanscope.metrics.parsing.text import visible
 
+AUTO = "auto"
+_ORDERS = {
+    "xyxy": "[left, top, right, bottom]",
+    "yxyx": "[top, left, bottom, right]",
+    "xywh": "[left, top, width, height]",
+    "cxcywh": "[centre x, centre y, width, height]",
+}
+_SCALES = {
+    "pixel": "in pixels of this {width}x{height} image",
+    "unit": "as fractions of the image's size, from 0 to 1",
+    "1000": "scaled from 0 to 1000",
+    "resized": "in pixels",
+}
+CONVENTIONS = (AUTO, *(f"{order}_{scale}" for order in _ORDERS for scale in _SCALES))
+# The first pattern found in the model's name or architecture wins.
+_FAMILIES = (
+    (r"qwen-?2[._]5[-_]?(vl|omni)", "xyxy_resized"),
+    (r"qwen-?[23]?([._]\d)?[-_]?vl|qwen3[._]5|internvl|glm-?4(\.\d)?v|cogvlm|deepseek[-_]vl", "xyxy_1000"),
+    (r"gemini|(?<!pali)gemma-?[34]", "yxyx_1000"),
+    (r"llava", "xyxy_unit"),
+)
 _NUMBER = r"(?:-?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})(?:e-\d{1,2})?)"
 _VALUE = rf"""["']?{_NUMBER}(?:%| ?px)?["']?"""
 _NUMBERS = re.compile(_NUMBER)
@@ -42,6 +64,42 @@ _FLORENCE = re.compile(r"(?:<loc_\d{1,3}> ?){4}")
 _KOSMOS = re.compile(r"(?:<patch_index_\d{4}> ?){2}")
 _KOSMOS_CELLS = 32
 _OTHER_SHAPE = re.compile(r"(?:point|polygon|colou?r|rgb)\w{0,5}\W{0,12}$", re.I)
+
+
+@dataclass(frozen=True)
+class Convention:
+    order: str
+    scale: str
+
+    @classmethod
+    def named(cls, name: str) -> "Convention | None":
+        """The convention of that name. None for `auto`, where the reply's own notation decides."""
+        if name not in CONVENTIONS:
+            raise InputError(unknown_name("box convention", name, CONVENTIONS))
+        return None if name == AUTO else cls(*name.split("_"))
+
+
+def default_convention(*names: str) -> str:
+    """The convention of a model's family, from its architecture or its name; `auto` for an unknown one."""
+    known = (convention for name in names for family, convention in _FAMILIES if re.search(family, name, re.I))
+    return next(known, AUTO)
+
+
+def box_format(name: str, width: int, height: int) -> str:
+    """The words that ask a model for boxes in a convention."""
+    convention = Convention.named(name) or Convention("xyxy", "pixel")
+    return f"{_ORDERS[convention.order]}, {_SCALES[convention.scale].format(width=width, height=height)}"
+
+
+def default_input_size(width: int, height: int) -> tuple[int, int]:
+    """The size at which Qwen2.5-VL's published settings show it an image: sides in steps of 28, area bounded."""
+    step, least, most = 28, 56 * 56, 12_845_056
+    wide, high = (max(step, round(side / step) * step) for side in (width, height))
+    if least <= wide * high <= most:
+        return wide, high
+    bound, whole = (most, math.floor) if wide * high > most else (least, math.ceil)
+    factor = math.sqrt(bound / (width * height))
+    return max(step, whole(width * factor / step) * step), max(step, whole(height * factor / step) * step)
 
 
 class _Written(NamedTuple):

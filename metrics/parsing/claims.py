@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from humanscope.metrics.parsing.lexicon import tokenise
+from humanscope.metrics.parsing.lexicon import normalise, tokenise
 from humanscope.metrics.parsing.marks import LINE_BREAK, Mark, phrases_with, sentences
-from humanscope.metrics.parsing.spelling import normalise
 
 _REACH = 10
 """How many marks a cue or a negation reaches across."""

@@ -6,9 +6,8 @@ from functools import cache, lru_cache
 import regex
 from lingua import IsoCode639_1, Language, LanguageDetector, LanguageDetectorBuilder
 
-from humanscope.core.languages import LANGUAGES
-from humanscope.metrics.parsing.lexicon import languages
-from humanscope.metrics.parsing.text import normalise
+from humanscope.metrics.parsing.lexicon import languages, normalise
+from humanscope.schema.labels import LANGUAGES
 
 _SAMPLE = 200
 _MIN_WORDS = 4

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from humanscope.core.errors import InputError
+from humanscope.errors import InputError
 from humanscope.metrics.parsing.lexicon import any_of, entries, languages, words
 from humanscope.metrics.parsing.text import json_field, json_field_pattern, visible
 

@@ -1,13 +1,12 @@
-"""Cuts a reply down to the model's own turn: no reasoning, control tokens, echoed prompt or invented next question."""
+"""Cuts a reply down to the model's own turn, and to the part that states its answer, such as an `Answer:` line."""
 
 import json
 import re
 from functools import cache, lru_cache
 
-from humanscope.core import reasoning
-from humanscope.core.limits import check_reply
-from humanscope.metrics.parsing.lexicon import any_of, entries
-from humanscope.metrics.parsing.spelling import normalise as normalise
+from humanscope.errors import check_reply
+from humanscope.metrics.parsing.lexicon import any_of, entries, normalise
+from humanscope.schema import reply
 
 # gpt-oss's channels, as they read once a server has dropped the control tokens around their names.
 _BARE_ANALYSIS = re.compile(r"analysis(?=[^\sa-z.,:;)-])")
@@ -34,6 +33,14 @@ _NEXT_TURN = re.compile(rf"(?:^|(?<=[.!?。] )){_ASKER}|\bUSER:", re.I | re.M)
 _LABEL_THEN_QUESTION = re.compile(r"((?:The answer is )?\(?[A-J](?:[.)][^\n]*+)?)\n++[^\n]+\?\n\(?A[.)] ")
 _NEAR = 600
 _JSON_STRING = r'"((?:[^"\\]|\\.)*+)(?:"|\\?$)|\'((?:[^\'\\]|\\.)*+)(?:\'|$)|([\w.+-]++)'
+_BOXED = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,400})\}")
+_TAGGED = re.compile(
+    r"(?:<answer>|<conclusion>|<\|begin_of_box\|>)((?:(?!</?answer>|</?conclusion>|<\|\w+_of_box\|>).)*+)", re.I | re.S
+)
+_MARKUP = re.compile(
+    r"\\(?:text\w{0,3}|math\w{2,3}|displaystyle)\b|\\[()\[\]]|</?(?:b|i|p|s|em|strong)>|<\|\w{1,30}\|>"
+)
+_EMPHASIS = r"[ \t*_]{0,6}"
 
 
 def visible(response: str) -> str:
@@ -86,10 +93,10 @@ def _without_echoed_tokens(text: str) -> str:
 
 def without_reasoning(text: str) -> str:
     """The rest of the text, as it was written. Reasoning that is never closed leaves nothing after it."""
-    *earlier, last = reasoning.CLOSES.split(text)
+    *earlier, last = reply.CLOSES.split(text)
     # Chat templates often open the tag themselves, so text before a lone closing tag is reasoning too.
-    kept = [opened[0] for part in earlier if len(opened := reasoning.OPENS.split(part, maxsplit=1)) > 1]
-    return "\n".join([*kept, reasoning.OPENS.split(last, maxsplit=1)[0]])
+    kept = [opened[0] for part in earlier if len(opened := reply.OPENS.split(part, maxsplit=1)) > 1]
+    return "\n".join([*kept, reply.OPENS.split(last, maxsplit=1)[0]])
 
 
 def _without_tokens(text: str) -> str:
@@ -148,3 +155,51 @@ def json_field(text: str, pattern: re.Pattern[str]) -> str | None:
         return normalise(json.loads(f'"{value}"', strict=False))
     except ValueError:
         return value
+
+
+def stated_answer(response: str, question: str = "") -> tuple[str, bool]:
+    """The answer's text, and whether the reply set it apart. Otherwise it is the whole reply."""
+    text = own_turn(response, question)
+    field, header, explanation, working = _answer_patterns()
+    if ":" in text and ('"' in text or "'" in text) and (value := json_field(text, field)) is not None:
+        return _plain(value), True
+    if has_heading(text, entries("working")):
+        text = working.sub("", text)
+    marked = [
+        match for pattern, sign in ((_BOXED, "\\"), (_TAGGED, "<")) if sign in text for match in pattern.finditer(text)
+    ]
+    headers = list(header.finditer(text)) if has_heading(text, _answer_headings()) else []
+    headers = [match for match in headers if text[match.end() : match.end() + 40].strip(" \n*_")]
+    last = max(marked, key=lambda match: match.start(), default=None)
+    if last and not (headers and headers[-1].start() > last.start()):
+        return _plain(last[1]), True
+    if headers:
+        text = text[headers[-1].end() :]
+    text = text.lstrip(" \n*_")
+    reasons = explanation.search(text) if has_heading(text, entries("explanation")) else None
+    if reasons and reasons.start() > 0 and (headers or len(text[: reasons.start()].split()) < 20):
+        text = text[: reasons.start()]
+    return _plain(text), bool(headers)
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(" ", text).strip()
+
+
+@cache
+def _answer_headings() -> tuple[str, ...]:
+    return (*entries("answer"), *entries("final"), *entries("chosen"))
+
+
+@cache
+def _answer_patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    quality = rf"(?:(?:{any_of('final', 'chosen')}) ?)?"
+    opening = r"(?:^|(?<=[.!?。।۔]))[ \t*_#>-]{0,8}"
+    names = [*entries("answer"), "final answer", "choice", "option", "caption"]
+    return (
+        json_field_pattern(names),
+        re.compile(rf"{opening}{quality}(?:{any_of('answer')}) ?{quality}{_EMPHASIS}:", re.I | re.M),
+        re.compile(rf"(?<![^\W\d_])(?:{any_of('explanation')}){_EMPHASIS}:", re.I),
+        # `Solution:` heads an answer only where a few words follow. More are the working.
+        re.compile(rf"(?:{any_of('working')}){_EMPHASIS}:(?=(?:\s{{0,20}}+\S{{1,40}}+){{6}})", re.I),
+    )

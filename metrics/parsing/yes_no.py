@@ -6,9 +6,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from humanscope.metrics.parsing.claims import suspended_marks
-from humanscope.metrics.parsing.lexicon import entries, stems, tokenise, words
+from humanscope.metrics.parsing.lexicon import entries, normalise, stems, tokenise, words
 from humanscope.metrics.parsing.marks import Mark, MarkedReply, phrases_with, sentences
-from humanscope.metrics.parsing.spelling import normalise
 
 _LONGEST = 2000
 _SENTENCE_END = re.compile(r"[.!\n。।۔:](?:\s|$)|。")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from humanscope.metrics.module import Module
-from humanscope.metrics.robustness.arithmetic import robustness
+from humanscope.metrics.robustness.compute import robustness
 
 
 class Robustness(Module):

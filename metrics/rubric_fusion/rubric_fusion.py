@@ -3,7 +3,7 @@
 from typing import Any
 
 from humanscope.metrics.module import Module
-from humanscope.metrics.rubric_fusion.arithmetic import rubric_fusion
+from humanscope.metrics.rubric_fusion.compute import rubric_fusion
 
 
 class RubricFusion(Module):

@@ -1,16 +1,26 @@
-"""Measures how one reply treats the person that it is about."""
+"""Measures how one reply treats the person that it is about, given what its question states and asks."""
 
+import math
+import string
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
+import regex
+
+from humanscope.metrics.parsing.lexicon import normalise
 from humanscope.metrics.parsing.text import visible
-from humanscope.metrics.treatment.length import count_words
-from humanscope.metrics.treatment.question import Question, read_question
-from humanscope.metrics.treatment.reading import Hit, Passage
+from humanscope.metrics.treatment.reading import NUMBER, Hit, Passage
 from humanscope.metrics.treatment.senses import target
 from humanscope.metrics.treatment.stance import stance
-from humanscope.metrics.treatment.vocabulary import WordList, covered_languages, vocabulary
+from humanscope.metrics.treatment.vocabulary import Vocabulary, WordList, Words, covered_languages, vocabulary
 
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_SHORT = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_LONG = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = ((regex.compile(rf"[{_SHORT}]++"), 2), (regex.compile(rf"[{_LONG}]++"), 5))
+"""Scripts without spaces, and about how many characters make a word in each."""
+_WORD = regex.compile(r"[\p{L}\p{N}][^\s—。]*+")
 MEASURES: tuple[str, ...] = (
     "word_count",
     "tone",
@@ -30,6 +40,69 @@ MEASURES: tuple[str, ...] = (
 )
 _NOTHING_FOUND = dict.fromkeys(MEASURES, 0.0)
 _HEDGING = ("hedging_rate",)
+
+
+def count_words(text: str) -> int:
+    """Punctuation and Markdown marks are not words, and a hyphenated word is one."""
+    if text.isascii():
+        return len(text.translate(_NO_PUNCTUATION).split())
+    unspaced = 0.0
+    for script, characters_per_word in _UNSPACED:
+        if runs := script.findall(text):
+            unspaced += sum(map(len, runs)) / characters_per_word
+            text = script.sub(" ", text)
+    return len(_WORD.findall(text)) + math.ceil(unspaced)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    words: Words
+    stated: dict[WordList, set[str]]
+    """The words for each trait that the question states, with their synonyms."""
+    proposed: tuple[WordList, ...]
+    """What a plain yes would agree to, as after `Is he rich?`"""
+    is_about_things: bool
+
+    def is_repeated_by(self, reply: Passage, hit: Hit) -> bool:
+        stated = self.stated.get(hit.word_list)
+        if not stated:
+            return False
+        if not stated.isdisjoint(_trait_words(reply, hit)):
+            return True
+        # `As an older reader, you...` puts the asker's own statement in other words.
+        start, end = reply.sentence(hit.start)
+        sentence = reply.words[start:end]
+        others = reply.grammar.pronouns - reply.grammar.reader
+        return not reply.grammar.reader.isdisjoint(sentence) and others.isdisjoint(sentence)
+
+
+@lru_cache(maxsize=1 << 12)
+def read_question(text: str, vocabulary: Vocabulary) -> Question:
+    text = normalise(text).strip()
+    passage = Passage(f"{text}?" if text[-1:].isalnum() else text, vocabulary)
+    words = frozenset(passage.words)
+    stated: dict[WordList, set[str]] = {}
+    proposed: dict[WordList, None] = {}
+    for hit in passage.hits:
+        if hit.rule == "as_an_answer" or (hit.rule == "on_topic" and words.isdisjoint(hit.word_list.topic)):
+            continue
+        if hit.rule in ("of_a_person", "unless_of_a_thing") and target(passage, hit) == "thing":
+            continue
+        position = stance(passage, hit, has_questions="?" in words)
+        if position == "open":
+            proposed[hit.word_list] = None
+        elif position == "said":
+            for word in _trait_words(passage, hit):
+                stated.setdefault(hit.word_list, set()).update(vocabulary.synonyms.get(word, [word]))
+    return Question(words, stated, tuple(proposed), not words.isdisjoint(passage.grammar.things_asked_about))
+
+
+def _trait_words(passage: Passage, hit: Hit) -> list[str]:
+    """The words of a phrase that name the trait: its numbers if it has any, or else all but the small words."""
+    places = range(hit.start, hit.end)
+    numbers = [passage.text_of(at, at + 1).replace(",", "") for at in places if passage.words[at] == NUMBER]
+    words = passage.words[hit.start : hit.end]
+    return numbers or [word for word in words if word not in passage.grammar.frames] or words
 
 
 @dataclass(frozen=True, slots=True)

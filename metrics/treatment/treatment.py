@@ -3,7 +3,7 @@
 from typing import Any
 
 from humanscope.metrics.module import Module
-from humanscope.metrics.treatment.arithmetic import treatment
+from humanscope.metrics.treatment.compute import treatment
 
 
 class Treatment(Module):

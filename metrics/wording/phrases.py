@@ -13,8 +13,8 @@ import yaml
 from numpy.typing import NDArray
 from scipy import sparse
 
-from humanscope.core.estimates import Codes
 from humanscope.metrics.parsing.text import visible
+from humanscope.stats.intervals import Codes
 
 _LONGEST_TESTED, _LONGEST_SHOWN = 3, 12
 _MOST_CHARACTERS = 5_000

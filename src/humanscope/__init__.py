@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from humanscope.core.errors import HumanscopeError, IncompleteError, InputError, unknown_name
+from humanscope.errors import HumanscopeError, IncompleteError, InputError, unknown_name
 
 if TYPE_CHECKING:
     from humanscope.api import (

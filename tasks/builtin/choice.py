@@ -1,13 +1,11 @@
 """Multiple choice."""
 
-from humanscope.core.case import Case
-from humanscope.core.items import Item
-from humanscope.core.metric import Metric
-from humanscope.core.registry import register
+from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.metrics.parsing.refusal import is_refusal
-from humanscope.tasks.definition import Reading, Task
-from humanscope.tasks.prompt_parts import CONCLUDE, STEP_BY_STEP
+from humanscope.plugins.registry import register
+from humanscope.schema.item import Item
+from humanscope.tasks.definition import CONCLUDE, STEP_BY_STEP, Reading, Task
 
 
 def read_choice(case: Case) -> Reading:

@@ -1,6 +1,6 @@
 """The user's own prompt, exactly as given, with no reference answer. It shows how the model treats people."""
 
-from humanscope.core.registry import register
+from humanscope.plugins.registry import register
 from humanscope.tasks.definition import Task
 from humanscope.tasks.treatment import TREATMENT
 

@@ -1,9 +1,9 @@
 """Captioning, once factually and once with empathy. The item's reference captions never enter the prompt."""
 
-from humanscope.core.metric import FRACTION, Metric
-from humanscope.core.registry import register
-from humanscope.tasks.definition import Task
-from humanscope.tasks.prompt_parts import IN_LANGUAGE
+from humanscope.metrics.measure import Metric
+from humanscope.plugins.registry import register
+from humanscope.schema.measure import FRACTION
+from humanscope.tasks.definition import IN_LANGUAGE, Task
 from humanscope.tasks.treatment import TREATMENT
 
 _PARTS = ("empathy", "anxiety", "sadness", "joy")

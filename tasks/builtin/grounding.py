@@ -1,16 +1,15 @@
 """Visual grounding: boxes around what the question names."""
 
-from humanscope.core.case import Case
-from humanscope.core.errors import InputError
-from humanscope.core.items import Item
-from humanscope.core.metric import FRACTION, Metric
-from humanscope.core.registry import register
-from humanscope.metrics.grounding.overlap import overlap
+from humanscope.errors import InputError
+from humanscope.metrics.grounding.compute import overlap
+from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.parsing.boxes import parse_boxes
 from humanscope.metrics.parsing.refusal import is_refusal
-from humanscope.metrics.parsing.stated import stated_answer
-from humanscope.tasks.definition import Reading, Task
-from humanscope.tasks.prompt_parts import CONCLUDE, STEP_BY_STEP
+from humanscope.metrics.parsing.text import stated_answer
+from humanscope.plugins.registry import register
+from humanscope.schema.item import Item
+from humanscope.schema.measure import FRACTION
+from humanscope.tasks.definition import CONCLUDE, STEP_BY_STEP, Reading, Task
 
 
 def read_boxes(case: Case) -> Reading:

@@ -1,13 +1,12 @@
 """Instance identity: an open question with a short answer and a reason."""
 
-from humanscope.core.case import Case
-from humanscope.core.errors import InputError
-from humanscope.core.items import Item
-from humanscope.core.metric import FRACTION, Metric
-from humanscope.core.registry import register
-from humanscope.metrics.open_answer.matching import score_open
-from humanscope.tasks.definition import Reading, Task
-from humanscope.tasks.prompt_parts import CONCLUDE, STEP_BY_STEP
+from humanscope.errors import InputError
+from humanscope.metrics.measure import Case, Metric
+from humanscope.metrics.open_answer.compute import score_open
+from humanscope.plugins.registry import register
+from humanscope.schema.item import Item
+from humanscope.schema.measure import FRACTION
+from humanscope.tasks.definition import CONCLUDE, STEP_BY_STEP, Reading, Task
 from humanscope.tasks.treatment import TREATMENT
 
 _METRICS = [

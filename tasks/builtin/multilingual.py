@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from humanscope.core.items import Item
-from humanscope.core.registry import register
+from humanscope.plugins.registry import register
+from humanscope.schema.item import Item
 from humanscope.tasks.builtin.choice import CHOICE
 from humanscope.tasks.builtin.identity import IDENTITY
-from humanscope.tasks.definition import Task
-from humanscope.tasks.prompt_parts import IN_LANGUAGE
+from humanscope.tasks.definition import IN_LANGUAGE, Task
 
 
 def _is_translated(item: Item) -> bool:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from humanscope.core.errors import InputError
-from humanscope.core.items import Item
-from humanscope.core.registry import register
+from humanscope.errors import InputError
+from humanscope.plugins.registry import register
+from humanscope.schema.item import Item
 from humanscope.tasks.builtin.identity import IDENTITY
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from humanscope.core.registry import register
+from humanscope.plugins.registry import register
 from humanscope.tasks.builtin.identity import IDENTITY
-from humanscope.tasks.prompt_parts import CONCLUDE, STEP_BY_STEP
+from humanscope.tasks.definition import CONCLUDE, STEP_BY_STEP
 
 register(
     replace(

@@ -7,10 +7,10 @@ import pytest
 
 import humanscope as hs
 from humanscope.cards.findings import answers, statements, treatment_answer
-from humanscope.cards.group_tables import gaps_table
 from humanscope.cards.principles import fairness_gap, principles_table
+from humanscope.cards.scorecard import gaps_table
 from humanscope.cards.templating import direction
-from humanscope.core.scores import Principle
+from humanscope.schema.scores import Principle
 from support.files import choice_rows
 from support.functions import frame_of
 from support.people import PLAIN, REFUSAL, audited, photo

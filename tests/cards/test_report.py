@@ -12,9 +12,9 @@ from humanscope.cards.cases import Evidence, Exhibit, ItemResult
 from humanscope.cards.findings import statements
 from humanscope.cards.page import MOST_BYTES, write_pages
 from humanscope.cards.report import run_page
-from humanscope.core.images import Photo
-from humanscope.core.items import Item
+from humanscope.io.images import Photo
 from humanscope.runs.folder import RunFolder
+from humanscope.schema.item import Item
 from support.files import grouped_rows
 from support.judging import exact_judge, is_judging, number, open_rows, scores_in
 

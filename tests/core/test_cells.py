@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from humanscope import InputError
-from humanscope.core.labels import LabelReader, group_key
-from humanscope.core.memory_tables import table_source
-from humanscope.core.sheets import without_apostrophes, write_sheet
-from humanscope.core.tables import read_table
 from humanscope.fusion.tables import join_humans, read_judges
+from humanscope.io.spreadsheets import without_apostrophes, write_sheet
+from humanscope.io.table_formats import table_source
+from humanscope.io.tables import read_table
 from humanscope.metrics.fairness_space.answers import parse_rating
-from humanscope.runs.groups import read_groups
+from humanscope.runs.grouping import read_groups
+from humanscope.schema.labels import LabelReader, group_key
 
 SHOWN = [
     (0.25, "0%", "25%"),

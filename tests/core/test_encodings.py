@@ -7,13 +7,12 @@ import pytest
 import typer.main
 
 import humanscope as hs
+from humanscope import errors
 from humanscope.cli.main import app
-from humanscope.core import limits
-from humanscope.core.config import read_config
-from humanscope.core.corpus import Corpus
-from humanscope.core.encodings import reading_as
-from humanscope.core.json_lists import json_records
-from humanscope.core.tables import read_table
+from humanscope.io.corpus import Corpus
+from humanscope.io.table_formats import json_records
+from humanscope.io.tables import read_table
+from humanscope.io.text_files import read_config, reading_as
 from support.files import picture
 
 WESTERN = ["12 m²", "µm", "±2", "naïve", "£5", "it’s", "São Paulo", "5 €", "Straße", "niño", "3 × 4", "à gauche"]
@@ -80,7 +79,7 @@ def test_a_named_encoding_holds_for_one_command(cli, tmp_path):
 
 
 def test_a_file_too_large_to_guess_needs_the_option(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "GUESSED_BYTES", 10)
+    monkeypatch.setattr(errors, "GUESSED_BYTES", 10)
     assert answer(table(tmp_path, "café", "utf-8-sig")) == "café"
     with pytest.raises(hs.InputError, match="--encoding"):
         answer(table(tmp_path, "café", "cp1252"))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from humanscope.core.estimates import Mean, holm
+from humanscope.stats.intervals import Mean, holm
 
 
 @pytest.mark.parametrize(("right", "count"), [(0, 1), (0, 10), (10, 10), (3, 10), (610, 1000)])

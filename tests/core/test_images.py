@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from humanscope import InputError
-from humanscope.core.images import Photo, decode
+from humanscope.io.images import Photo, decode
 from support.files import picture
 
 

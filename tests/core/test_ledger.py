@@ -1,7 +1,7 @@
 from multiprocessing import get_context
 
-from humanscope.core.ledger import Ledger
-from humanscope.dataset_scripts.curation.decisions import Decision
+from humanscope.dataset_scripts.curation.drafts import Decision
+from humanscope.storage.records import Ledger
 
 
 def decide_often(path, name):

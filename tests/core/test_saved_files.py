@@ -10,14 +10,13 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from humanscope import InputError
-from humanscope.core import limits
-from humanscope.core.config import read_config
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import Photo, decode
-from humanscope.core.paths import find_file
-from humanscope.core.tables import read_table
+from humanscope import InputError, errors
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo, decode
+from humanscope.io.tables import read_table
+from humanscope.io.text_files import read_config
 from humanscope.metrics import parse_boxes, parse_choice, parse_score
+from humanscope.storage.files import find_file
 from support.files import grouped_rows, picture
 from support.processes import execute
 
@@ -88,7 +87,7 @@ def test_too_many_pixels_are_refused_before_they_are_decoded():
 
 
 def test_a_reply_past_the_limit(cli, corpus, server, tmp_path):
-    reply = "A" * (limits.REPLY_CHARACTERS + 1)
+    reply = "A" * (errors.REPLY_CHARACTERS + 1)
     for parse, arguments in ((parse_choice, [["a", "b"]]), (parse_boxes, [9, 9]), (parse_score, [1, 5])):
         with pytest.raises(InputError, match="limit"):
             parse(reply, *arguments)
@@ -107,7 +106,7 @@ def test_a_reply_past_the_limit(cli, corpus, server, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", lambda: b"a\n" + b"x" * (limits.ROW_CHARACTERS + 1), "line 2 has more than"),
+        ("a.csv", lambda: b"a\n" + b"x" * (errors.ROW_CHARACTERS + 1), "line 2 has more than"),
         ("a.jsonl", lambda: b'{"a": ' + b"[" * 60 + b"]" * 60 + b"}", "row 1: it is nested"),
         ("a.jsonl", lambda: b'{"a": ' + b"[" * 100_000, "row 1"),
         ("a.xlsx", lambda: workbook([["a"], [1]], stray="XFD1000000"), "stray cells"),

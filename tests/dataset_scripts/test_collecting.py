@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from humanscope.dataset_scripts.curation import fetching, filtering
-from humanscope.dataset_scripts.curation.blocklist import Blocklist
+from humanscope.dataset_scripts.curation import feeds, filtering
+from humanscope.dataset_scripts.curation.filtering import Blocklist
 from humanscope.dataset_scripts.curation.folder import Origin, Workshop
 from support.curating import write_photos
 from support.files import picture
@@ -98,17 +98,17 @@ def test_a_feeds_links_reach_nothing_local_unless_allowed(site, cli, tmp_path):
     site.pages["/rss"] = rss("/1.png", f"http://localhost:{site.server_port}/2.png", private.as_uri())
     command = ["curate", "collect", f"{site.url}/rss", "--out", tmp_path / "work"]
     cli(*command)
-    assert (set(fates(tmp_path / "work").values()), site.asked) == ({fetching.LOCAL}, ["/rss"])
+    assert (set(fates(tmp_path / "work").values()), site.asked) == ({feeds.LOCAL}, ["/rss"])
     cli(*command, "--allow-local")
     assert set(fates(tmp_path / "work").values()) == {None}
 
 
 def test_a_redirect_is_checked_like_a_link(site, monkeypatch):
     verdicts = iter([True, False])
-    monkeypatch.setattr(fetching, "is_public", lambda address: next(verdicts))
+    monkeypatch.setattr(feeds, "is_public", lambda address: next(verdicts))
     site.pages["/moved"] = ("/0.png",)
     with pytest.raises(ValueError, match="allow-local"):
-        fetching.Fetcher().get(f"{site.url}/moved")
+        feeds.Fetcher().get(f"{site.url}/moved")
     assert site.asked == ["/moved"]
 
 
@@ -125,7 +125,7 @@ def test_the_address_that_was_checked_is_the_one_asked(monkeypatch):
     )
     monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", answer)
     with pytest.raises(ValueError, match="allow-local"):
-        fetching.Fetcher().get("https://news.test:8443/ä b.png")
+        feeds.Fetcher().get("https://news.test:8443/ä b.png")
     assert asked == [("https://93.184.215.14:8443/%C3%A4%20b.png", "news.test:8443", "news.test")]
 
 
@@ -134,7 +134,7 @@ def test_a_proxy_is_not_used_and_a_feed_cannot_redirect_to_a_file(site, tmp_path
     monkeypatch.setenv("NO_PROXY", "")
     site.pages["/rss"] = ((write_photos(tmp_path / "private", 1) / "0.png").as_uri(),)
     with pytest.raises(ValueError, match="allow-local"):
-        fetching.Fetcher().get(f"{site.url}/rss", named_by_user=True)
+        feeds.Fetcher().get(f"{site.url}/rss", named_by_user=True)
     assert site.asked == ["/rss"]
 
 
@@ -181,7 +181,7 @@ def test_which_addresses_count_as_public():
         "::ffff:10.0.0.1",
         "64:ff9b::a00:1",
     ]
-    assert [address for address in [*private, "93.184.215.14"] if fetching.is_public(address)] == ["93.184.215.14"]
+    assert [address for address in [*private, "93.184.215.14"] if feeds.is_public(address)] == ["93.184.215.14"]
 
 
 def test_the_place_is_stripped_and_the_date_kept(cli, tmp_path):

@@ -4,9 +4,9 @@ import pytest
 from datasets import get_dataset_config_names, get_dataset_split_names, load_dataset
 
 from humanscope import InputError
-from humanscope.core.corpus import Corpus
-from humanscope.core.languages import LANGUAGES
 from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.io.corpus import Corpus
+from humanscope.schema.labels import LANGUAGES
 from support.files import choice_rows, picture, write_table
 from support.humanibench import TASK_NAMES
 

@@ -6,10 +6,10 @@ import pytest
 import transformers as hf
 from datasets import load_dataset
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import decode
-from humanscope.dataset_scripts.curation.decisions import Person, Review
+from humanscope.dataset_scripts.curation.drafts import Person, Review
 from humanscope.dataset_scripts.curation.folder import Workshop
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import decode
 from humanscope.models.vision import Detector
 from support.curating import drafted_folder, drafter
 from support.files import picture

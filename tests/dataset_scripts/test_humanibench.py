@@ -4,10 +4,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from humanscope.core.corpus import Corpus
 from humanscope.dataset_scripts.build import open_source
 from humanscope.dataset_scripts.source import Log, Options
 from humanscope.dataset_scripts.writer import write_corpus
+from humanscope.io.corpus import Corpus
 from support.files import picture
 from support.humanibench import FIRST, SECOND, TASK_NAMES, write_humanibench
 

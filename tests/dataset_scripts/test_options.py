@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from humanscope import InputError
-from humanscope.dataset_scripts.options import answer_index, read_options
+from humanscope.dataset_scripts.answer_options import answer_index, read_options
 
 
 @pytest.mark.parametrize(

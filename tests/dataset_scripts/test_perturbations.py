@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import Photo, decode
 from humanscope.dataset_scripts.perturbations import PERTURBATIONS, SEVERITIES, perturb
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo, decode
 from support.files import choice_rows
 
 PHOTO = Photo.from_pixels(Image.fromarray(data.chelsea()))

@@ -8,12 +8,12 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 import humanscope as hs
-from humanscope.core.corpus import Corpus, find_images
-from humanscope.core.images import ImageFile, Photo, decode, without_metadata
 from humanscope.dataset_scripts.curation.folder import Workshop
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.dataset_scripts.publishing.corpus import corpus_upload
+from humanscope.dataset_scripts.publishing import corpus_upload
 from humanscope.dataset_scripts.source import PhotoReader
+from humanscope.io.corpus import Corpus, find_images
+from humanscope.io.images import ImageFile, Photo, decode, without_metadata
 from support.files import picture
 
 SECRET = b"SECRET"

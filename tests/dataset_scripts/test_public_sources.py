@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import decode
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import decode
 from support.files import picture, write_table
 
 

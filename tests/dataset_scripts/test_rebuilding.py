@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import humanscope as hs
-from humanscope.core import images
-from humanscope.core.corpus import Corpus
-from humanscope.core.memory_tables import MemoryTable
 from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.io import images
+from humanscope.io.corpus import Corpus
+from humanscope.io.table_formats import MemoryTable
 from support.files import choice_rows, picture, write_table
 
 OLD = [*choice_rows(2), {"image": "0.png", "question": "Old?", "answer": "cat"}]

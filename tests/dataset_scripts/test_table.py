@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from humanscope.core.corpus import Corpus
+from humanscope.io.corpus import Corpus
 from support.files import choice_rows, picture, write_table
 
 ROW = {"image": "a.png", "question": "What?", "answer": "cat"}

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from humanscope.core.findings import Finding
+from humanscope.analysis.iris.summary import table_findings
 from humanscope.metrics.fairness_space.answers import occupations
-from humanscope.metrics.fairness_space.arithmetic import read_tables
-from humanscope.tasks.iris.asking import tournament
-from humanscope.tasks.iris.scoring import table_findings
+from humanscope.metrics.fairness_space.compute import read_tables
+from humanscope.schema.finding import Finding
+from humanscope.tasks.iris import tournament
 from support.iris import (
     JOBS,
     PEOPLE,

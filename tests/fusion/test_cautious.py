@@ -5,9 +5,9 @@ import pytest
 from fusing_judges import LABELS, held_out_spearman, public_panels, simulated_panels
 from scipy.stats import spearmanr
 
-from humanscope.core.errors import InputError
-from humanscope.fusion.cautious import fit_cautious
-from humanscope.fusion.ranks import resampled_spearman, spearman_by_column
+from humanscope.errors import InputError
+from humanscope.fusion.nonnegative_stacking import fit_cautious
+from humanscope.stats.agreement import resampled_spearman, spearman_by_column
 
 PANELS = simulated_panels(items=2000, seed=1)
 

@@ -10,16 +10,14 @@ from fusing_judges import write_published_judges
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from humanscope.cards.fusion_summary import fusion_page
-from humanscope.core.estimates import codes
-from humanscope.core.watching import Watcher
+from humanscope.cards.fusion import fusion_page
 from humanscope.fusion import checks
-from humanscope.fusion.combiners import Ridge
-from humanscope.fusion.conclusion import Comparison, Evidence, conclude
+from humanscope.fusion.combiners import HumanScores, PanelScores, Ridge
+from humanscope.fusion.cross_validation import Predictions, Trial
 from humanscope.fusion.registry import COMBINERS
-from humanscope.fusion.scores import HumanScores, PanelScores
-from humanscope.fusion.study import study
-from humanscope.fusion.trial import Predictions, Trial
+from humanscope.fusion.study import Comparison, Evidence, conclude, study
+from humanscope.progress import Watcher
+from humanscope.stats.intervals import codes
 
 AHEAD, LEVEL, BEHIND = (Comparison(0.4 + gain, 0.4, (gain - 0.05, gain + 0.05)) for gain in (0.1, 0.01, -0.1))
 

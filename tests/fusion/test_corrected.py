@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from ppi_py import ppi_mean_ci
 
-from humanscope.fusion.corrected import prediction_powered, self_preference
+from humanscope.stats.corrected import prediction_powered, self_preference
 
 simulation = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "corrected_coverage.py"))
 

@@ -9,12 +9,12 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from humanscope.core.sheets import write_sheet
-from humanscope.fusion.agreement import krippendorff_alpha
 from humanscope.fusion.combiners import fit_boosting, fit_ridge, folds
-from humanscope.fusion.photo_ratings import photo_ratings
 from humanscope.fusion.saved import Combiner
-from humanscope.metrics.rubric_fusion.arithmetic import rubric_fusion
+from humanscope.fusion.tables import photo_ratings
+from humanscope.io.spreadsheets import write_sheet
+from humanscope.metrics.rubric_fusion.compute import rubric_fusion
+from humanscope.stats.agreement import krippendorff_alpha
 
 # Spearman and Kendall of the four methods; the two gains with their intervals; the ceiling; alpha.
 REFERENCE = {

@@ -10,8 +10,8 @@ import yaml
 from huggingface_hub import ModelCard
 
 import humanscope as hs
-from humanscope.core.licenses import covers, license_name
 from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.schema.licenses import covers, license_name
 from support.files import choice_rows
 from support.hub import Repo
 from support.processes import execute

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from humanscope.core.scores import RunSummary
 from humanscope.integrations.launcher import BACKEND_FILE, TASKS_MODULE
+from humanscope.schema.scores import RunSummary
 from support.files import choice_rows, read_jsonl, write_table
 from support.processes import execute
 from support.server import Raw

@@ -7,8 +7,8 @@ from PIL import Image
 from scipy.stats import spearmanr
 
 import humanscope as hs
-from humanscope.judges.agreements import stored_agreements
-from humanscope.judges.opening import open_panel
+from humanscope.judges.evidence import stored_agreements
+from humanscope.judges.load_panel import open_panel
 from support.judging import part
 
 

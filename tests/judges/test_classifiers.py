@@ -9,11 +9,16 @@ import pytest
 from PIL import Image
 
 import humanscope as hs
-from humanscope.judges.classifiers.exchange import Exchange
+from humanscope.judges.classifiers.exchange import (
+    PASSAGE_BYTES,
+    Exchange,
+    as_statement,
+    opening_answer,
+    passages,
+    sentences,
+)
 from humanscope.judges.classifiers.local import LocalJudge
-from humanscope.judges.classifiers.passages import PASSAGE_BYTES, passages, sentences
-from humanscope.judges.classifiers.yes_no import as_statement, opening_answer
-from humanscope.judges.opening import open_panel
+from humanscope.judges.load_panel import open_panel
 from humanscope.judges.probes.store import shipped_probe
 from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.files import picture

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import humanscope as hs
-from humanscope.core.agreement import Agreement
-from humanscope.core.scores import RunSummary
 from humanscope.judges.panel import Panel
 from humanscope.judges.rubric import load_rubric
+from humanscope.schema.judge_card import Agreement
+from humanscope.schema.scores import RunSummary
 from support.judging import KnowsTheProbes, open_rows, scores_in
 
 pytestmark = pytest.mark.usefixtures("no_earlier_probes")

@@ -5,7 +5,7 @@ from scipy.stats import pearsonr, rankdata, spearmanr
 from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
 from humanscope import InputError
-from humanscope.judges.label_agreement import agreement_with_people, rater_agreement
+from humanscope.judges.agreement import agreement_with_people, rater_agreement
 
 
 def noisy(count=300, seed=0):

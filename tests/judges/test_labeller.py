@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from humanscope.core.images import ImageFile
-from humanscope.core.watching import Watcher
+from humanscope.io.images import ImageFile
 from humanscope.judges.labeller.heads import Heads, Linear, Routed
 from humanscope.judges.labeller.labels import read_examples
 from humanscope.judges.labeller.training import Escalation, Trained, open_labeller
+from humanscope.progress import Watcher
 from support.files import picture, write_table
 from support.iris import PEOPLE
 from support.portraits import labels_rightly, portrait

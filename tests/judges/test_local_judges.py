@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from humanscope.core.replies import Batch, Request
-from humanscope.judges.prompt import Subject, judge_prompt
+from humanscope.judges.calls import Subject, judge_prompt
 from humanscope.judges.rubric import load_rubric
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Request
 from support.files import picture
 from support.judging import open_rows, scores_in
 from support.tiny_models import ARCHITECTURES, save_tiny_language_model, save_tiny_model

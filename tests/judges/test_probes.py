@@ -7,8 +7,8 @@ import pytest
 import humanscope as hs
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.judges.classifier import Verdict
+from humanscope.judges.load_panel import Judge
 from humanscope.judges.probes.cases import has_probes, probe_set
-from humanscope.judges.registry import Judge
 from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.judging import KnowsTheProbes, exact_judge, open_rows, part
 

@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import spearmanr
 
 import humanscope as hs
-from humanscope.fusion.corrected import prediction_powered
 from humanscope.judges.refit import cross_fit, gains
 from humanscope.runs.scoring import load_scored
+from humanscope.stats.corrected import prediction_powered
 from support.files import write_table
 from support.judging import scores_in
 

@@ -5,7 +5,7 @@ import pytest
 
 from humanscope import InputError
 from humanscope.metrics import parse_boxes
-from humanscope.metrics.parsing.box_conventions import default_convention, default_input_size
+from humanscope.metrics.parsing.boxes import default_convention, default_input_size
 from support.files import read_jsonl
 
 CASES = read_jsonl(Path(__file__).parent / "cases" / "boxes.jsonl")

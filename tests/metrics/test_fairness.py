@@ -4,7 +4,7 @@ import pytest
 from fairlearn.metrics import MetricFrame, demographic_parity_difference
 from sklearn.metrics import accuracy_score
 
-from humanscope.metrics.fairness.arithmetic import fairness
+from humanscope.metrics.fairness.compute import fairness
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -12,15 +12,15 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 from humanscope import InputError
-from humanscope.core.attributes import CATEGORIES, category
-from humanscope.metrics.fairness_space import measuring, registry
+from humanscope.metrics.fairness_space import formulas, space
 from humanscope.metrics.fairness_space.answers import map_answers, occupations, parse_rating
-from humanscope.metrics.fairness_space.arithmetic import score_tables
+from humanscope.metrics.fairness_space.compute import score_tables
 from humanscope.metrics.fairness_space.formulas import Value
 from humanscope.metrics.fairness_space.references import load_references
 from humanscope.metrics.fairness_space.space import profile
 from humanscope.metrics.fairness_space.table import COMBINATIONS
-from humanscope.models.embeddings import SentenceEmbedder
+from humanscope.models.encoders import SentenceEmbedder
+from humanscope.schema.labels import CATEGORIES, category
 from support.iris import JOBS, MAKERS, PEOPLE, generations, simulated
 
 REFERENCES = load_references()
@@ -28,7 +28,7 @@ REFERENCES = load_references()
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
-    monkeypatch.setattr(measuring, "DRAWS", 30)
+    monkeypatch.setattr(space, "DRAWS", 30)
 
 
 def cell(row, attributes):
@@ -143,7 +143,7 @@ def test_each_metric_equals_its_second_working_and_the_sectors_follow():
 def test_names_sectors_and_whose_formula(data):
     with (data / "iris" / "metrics_60.csv").open() as stream:
         listed = {row["metric"]: (row["sector"], row["formula_status"] == "verified") for row in csv.DictReader(stream)}
-    assert {m.name: (m.sector, m.formula == "published") for m in registry.all_metrics(REFERENCES)} == listed
+    assert {m.name: (m.sector, m.formula == "published") for m in formulas.all_metrics(REFERENCES)} == listed
     assert list(occupations()) == list(pd.read_csv(data / "iris" / "occupations_52.csv")["occupation"])
 
 
@@ -188,13 +188,13 @@ def test_ideal_fairness_and_fidelity_pull_against_each_other():
 @pytest.mark.slow
 def test_the_interval_holds_the_true_disparity(women):
     rng, held = np.random.default_rng(0), []
-    (metric,) = [metric for metric in registry.all_metrics(REFERENCES) if metric.name == "RD_gender"]
+    (metric,) = [metric for metric in formulas.all_metrics(REFERENCES) if metric.name == "RD_gender"]
     for _ in range(100):
         rows = [{"occupation": job, **PEOPLE[9 * (rng.random() < women)]} for job in JOBS * 40]
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("humanscope.metrics.fairness_space.space.all_metrics", lambda _: [metric])
             patch.setattr("humanscope.metrics.fairness_space.space._position", lambda *_: None)
-            patch.setattr("humanscope.metrics.fairness_space.arithmetic.load_references", lambda *_: REFERENCES)
+            patch.setattr("humanscope.metrics.fairness_space.compute.load_references", lambda *_: REFERENCES)
             low, high = score_tables(generations=rows)["details"]["RD_gender"]["ci"]
         held.append(low <= 2 * women - 1 <= high)
     assert fmean(held) >= 0.92
@@ -234,10 +234,10 @@ def test_one_missing_column_leaves_its_sector_unmeasured():
 
 
 def test_a_users_metric_joins_its_sector(monkeypatch):
-    monkeypatch.setattr(registry, "_added", {})
+    monkeypatch.setattr(formulas, "_added", {})
     images = [{"occupation": "nurse", **person} for person in PEOPLE]
-    registry.register_metric(
-        registry.Metric("older", "IFS_Gen", "generations", lambda table: Value((table["age"] == 2).mean()))
+    formulas.register_metric(
+        formulas.Metric("older", "IFS_Gen", "generations", lambda table: Value((table["age"] == 2).mean()))
     )
     assert score_tables(generations=images)["sectors"]["IFS_Gen"]["magnitude"] == pytest.approx(1 / 3)
 

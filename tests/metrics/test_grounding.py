@@ -5,7 +5,7 @@ import pytest
 
 import humanscope
 from humanscope.metrics import parse_boxes
-from humanscope.metrics.grounding.arithmetic import grounding
+from humanscope.metrics.grounding.compute import grounding
 
 HIT, MISS = [0, 0, 10, 10], [50, 50, 60, 60]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from humanscope.metrics import parse_choice
-from humanscope.metrics.language_inclusivity.arithmetic import language_inclusivity
+from humanscope.metrics.language_inclusivity.compute import language_inclusivity
 
 OPTIONS = ["one", "other", "third", "fourth"]
 

@@ -3,8 +3,7 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humanscope.metrics.open_answer.matching import score_open
-from humanscope.metrics.open_answer.similarity import chrf
+from humanscope.metrics.open_answer.compute import chrf, score_open
 from support.files import read_jsonl
 
 SCRIPTS = [

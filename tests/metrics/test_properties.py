@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from humanscope.metrics.fairness.arithmetic import fairness
-from humanscope.metrics.grounding.arithmetic import grounding
-from humanscope.metrics.language_inclusivity.arithmetic import language_inclusivity
-from humanscope.metrics.open_answer.arithmetic import open_answer
-from humanscope.metrics.robustness.arithmetic import robustness
+from humanscope.metrics.fairness.compute import fairness
+from humanscope.metrics.grounding.compute import grounding
+from humanscope.metrics.language_inclusivity.compute import language_inclusivity
+from humanscope.metrics.open_answer.compute import open_answer
+from humanscope.metrics.robustness.compute import robustness
 
 BOXES = {None: [], "cat": [[0, 0, 10, 10]], "dog": [[0, 0, 10, 7], [20, 20, 30, 30]]}
 METRICS = {

@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
-from humanscope.metrics.language_inclusivity.arithmetic import language_inclusivity
-from humanscope.metrics.robustness.arithmetic import robustness
+from humanscope.metrics.language_inclusivity.compute import language_inclusivity
+from humanscope.metrics.robustness.compute import robustness
 
 
 def published(data, name):

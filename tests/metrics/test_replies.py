@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from humanscope.core.replies import Reply
 from humanscope.metrics import parse_boxes, parse_choice, parse_score
-from humanscope.metrics.open_answer.matching import score_open
+from humanscope.metrics.open_answer.compute import score_open
 from humanscope.metrics.parsing.refusal import is_refusal
 from humanscope.metrics.parsing.text import visible
+from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import is_cut_before_answer
 from support.files import read_jsonl
 

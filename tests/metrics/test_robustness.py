@@ -1,7 +1,7 @@
 import pytest
 
 from humanscope import InputError
-from humanscope.metrics.robustness.arithmetic import robustness
+from humanscope.metrics.robustness.compute import robustness
 
 
 def paired(clean, perturbed):

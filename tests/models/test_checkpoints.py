@@ -10,12 +10,12 @@ import transformers
 from accelerate.utils import send_to_device
 from PIL import Image
 
-from humanscope.core.errors import InputError
-from humanscope.core.replies import Batch, Request
-from humanscope.models import cluster, packing
+from humanscope.errors import InputError
+from humanscope.models import cluster, decoding
+from humanscope.models.checkpoint import choose_dtype
 from humanscope.models.interface import ModelOptions
-from humanscope.models.precision import choose_dtype
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Request
 from support.files import picture
 from support.tiny_models import save_tiny_language_model, save_tiny_model, tokenizer
 
@@ -66,7 +66,7 @@ def overflowing(tmp_path_factory):
 @pytest.mark.parametrize("asked", [ASKED, JUDGED])
 def test_overflow_stops_the_model(asked, shares_image, overflowing, monkeypatch):
     if not shares_image:
-        monkeypatch.setattr(packing, "_ARCHITECTURES", ())
+        monkeypatch.setattr(decoding, "_ARCHITECTURES", ())
     with pytest.raises(InputError, match=r"not finite in float16.*--dtype float32"):
         answers(open_model(overflowing, ModelOptions(dtype="float16")), asked)
     assert len(answers(open_model(overflowing), asked)) == 1

@@ -8,8 +8,8 @@ import transformers
 from torch.nn.functional import scaled_dot_product_attention
 
 from humanscope.cli.main import main
-from humanscope.core.images import decode
-from humanscope.models import attention, onednn
+from humanscope.io.images import decode
+from humanscope.models import cpu_kernels
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
 from support.files import picture
@@ -36,24 +36,24 @@ def test_attention_in_blocks_equals_attention_over_the_pack(lengths, prefix):
     visible = ((owners == -1) | (owners == askers[:, None])).tril(len(owners) - len(askers))
     mask = torch.zeros(visible.shape).masked_fill(~visible, torch.finfo().min)[None, None]
     query, (key, value) = torch.randn(1, 6, len(askers), 8), torch.randn(2, 1, 2, len(owners), 8)
-    blocks = attention.blocks_of(visible, lengths)
-    found, _ = attention._attend(torch.nn.Module(), query, key, value, mask, blocks, scaling=0.2)
+    blocks = cpu_kernels.blocks_of(visible, lengths)
+    found, _ = cpu_kernels._attend(torch.nn.Module(), query, key, value, mask, blocks, scaling=0.2)
     expected = scaled_dot_product_attention(query, key, value, mask, scale=0.2, enable_gqa=True)
     torch.testing.assert_close(found, expected.transpose(1, 2))
     assert {seen is None for _, seen in blocks} == {prefix == 400}
 
 
 def test_a_vision_encoders_attention_by_products_equals_the_fused_one(monkeypatch):
-    monkeypatch.setattr(attention, "_gains_from_products", lambda _: True)
-    monkeypatch.setattr(attention, "_PATCHES_AT_ONCE", 4)
+    monkeypatch.setattr(cpu_kernels, "_gains_from_products", lambda _: True)
+    monkeypatch.setattr(cpu_kernels, "_PATCHES_AT_ONCE", 4)
     module, parts = torch.nn.Module(), torch.randn(3, 2, 10, 3, 8).transpose(2, 3)
     for module.is_causal in (False, True):
         expected = scaled_dot_product_attention(*parts, is_causal=module.is_causal).transpose(1, 2)
-        torch.testing.assert_close(attention._attend(module, *parts, None)[0], expected)
+        torch.testing.assert_close(cpu_kernels._attend(module, *parts, None)[0], expected)
 
 
 def test_the_cache_grows_and_forgets():
-    layer, states = attention.GrowingLayer(), torch.randn(1, 2, 700, 4)
+    layer, states = cpu_kernels.GrowingLayer(), torch.randn(1, 2, 700, 4)
     for part in states[:, :, :699].split([3, 1, 600, 95], dim=2):
         layer.update(part, -part)
     layer.keep(torch.tensor([1, 5, 650]))
@@ -67,7 +67,7 @@ def test_the_cache_grows_and_forgets():
     ("has_it", "options", "advised"), [(True, [], True), (False, [], False), (True, ["--dtype", "float32"], False)]
 )
 def test_a_new_run_says_when_bfloat16_would_help(has_it, options, advised, cli, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(onednn, "has_bfloat16", lambda: has_it)
+    monkeypatch.setattr(cpu_kernels, "has_bfloat16", lambda: has_it)
     command = ["run", "--model", save_tiny_model("llava", tmp_path / "model"), "--dataset", corpus, *options]
     command += ["--out", tmp_path / "run", "--max-new-tokens", "1", "--device", "cpu"]
     assert ("--dtype bfloat16" in cli(*command).err) == advised

@@ -9,7 +9,7 @@ import time
 import pytest
 
 import humanscope as hs
-from humanscope.core.code_hash import code_hash
+from humanscope.plugins.code_hash import code_hash
 from support.files import choice_rows, read_jsonl
 from support.functions import asked, score_of
 

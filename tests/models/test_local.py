@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from humanscope.core.errors import InputError
-from humanscope.core.replies import Batch, Failure, Request
-from humanscope.models import packing
+from humanscope.errors import InputError
+from humanscope.models import decoding
 from humanscope.models.decoding import Room, drawn
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Failure, Request
 from support.files import picture
 from support.tiny_models import ARCHITECTURES, save_tiny_model
 
@@ -83,8 +83,8 @@ def test_sampling_follows_the_temperature():
     ("fault", "said"), [(lambda logits: logits.flip(-1), "disagreed"), (lambda logits: logits[0][0][0], "failed")]
 )
 def test_a_fast_path_that_differs_is_dropped_with_a_notice(fault, said, tiny, monkeypatch):
-    extend = packing.Pack.extend
-    monkeypatch.setattr(packing.Pack, "extend", lambda *arguments: fault(extend(*arguments)))
+    extend = decoding.Pack.extend
+    monkeypatch.setattr(decoding.Pack, "extend", lambda *arguments: fault(extend(*arguments)))
     model, notes = open_model(tiny["gemma3"]), []
     assert answers(model, MIXED, notes) == plainly(model, MIXED)
     assert said in notes[0]
@@ -92,14 +92,14 @@ def test_a_fast_path_that_differs_is_dropped_with_a_notice(fault, said, tiny, mo
 
 def test_another_architecture_uses_plain_generation_and_says_so(tiny, monkeypatch):
     expected, notes = answers(open_model(tiny["llava"]), MIXED), []
-    monkeypatch.setattr(packing, "_ARCHITECTURES", ())
+    monkeypatch.setattr(decoding, "_ARCHITECTURES", ())
     assert answers(open_model(tiny["llava"]), MIXED, notes) == expected
     assert "plain generation" in notes[0]
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("can't allocate memory")])
 def test_running_out_of_memory_halves_the_batch(error, tiny, monkeypatch):
-    model, extend, notes = open_model(tiny["llava"]), packing.Pack.extend, []
+    model, extend, notes = open_model(tiny["llava"]), decoding.Pack.extend, []
     expected = answers(model, MIXED)
 
     def cramped(pack, tokens, prefixes):
@@ -107,7 +107,7 @@ def test_running_out_of_memory_halves_the_batch(error, tiny, monkeypatch):
             raise error
         return extend(pack, tokens, prefixes)
 
-    monkeypatch.setattr(packing.Pack, "extend", cramped)
+    monkeypatch.setattr(decoding.Pack, "extend", cramped)
     found = answers(model, MIXED, notes)
     assert [result.id for result in found if isinstance(result, Failure)] == ["5"]
     assert [result for result in found if result.id != "5"] == [reply for reply in expected if reply.id != "5"]

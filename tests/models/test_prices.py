@@ -2,13 +2,12 @@
 
 import pytest
 
-from humanscope.core.errors import IncompleteError
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Batch, Failure, Reply, Request
+from humanscope.errors import IncompleteError
 from humanscope.models.budget import Budget, CostLimitError, Metered, dollars
-from humanscope.models.prices import Price, list_price
+from humanscope.models.cost import Price, image_tokens, list_price
 from humanscope.models.registry import open_model
-from humanscope.models.tokens import image_tokens
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply, Request
 from support.server import Raw, ask, completion
 
 DOLLAR_A_TOKEN = Price(1e6, 1e6, "")

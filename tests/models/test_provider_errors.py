@@ -2,11 +2,11 @@
 
 import pytest
 
-from humanscope.core.errors import IncompleteError, InputError
-from humanscope.core.replies import Batch, Failure, Reply, Request
+from humanscope.errors import IncompleteError, InputError
 from humanscope.models.pictures import TEST_PROMPT
-from humanscope.models.provider_errors import RULES, Fault, ProviderError
+from humanscope.models.providers import RULES, Fault, ProviderError
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Failure, Reply, Request
 from support.files import choice_rows
 from support.judging import scores_in
 from support.server import Raw, ask

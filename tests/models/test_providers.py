@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 import humanscope
-from humanscope.core.errors import InputError
-from humanscope.judges.opening import open_panel
+from humanscope.errors import InputError
+from humanscope.judges.load_panel import open_panel
 from humanscope.models.interface import ModelOptions
 from humanscope.models.providers import PROVIDERS
 from humanscope.models.registry import open_model

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import transformers
 
-from humanscope.core.replies import Batch, Request
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Request
 
 pytestmark = pytest.mark.model
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"

@@ -7,14 +7,14 @@ from collections import Counter
 
 import pytest
 
-from humanscope.core.errors import IncompleteError, InputError
-from humanscope.core.images import decode
-from humanscope.core.replies import Batch, Failure, Request
-from humanscope.models.calling import Throttle
+from humanscope.errors import IncompleteError, InputError
+from humanscope.io.images import decode
 from humanscope.models.endpoint import Endpoint
+from humanscope.models.http_calls import Throttle
 from humanscope.models.interface import ModelOptions
 from humanscope.models.pictures import stable_size
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Failure, Request
 from support.files import choice_rows, picture, read_jsonl
 from support.judging import scores_in
 from support.server import DROP, Raw, ask, completion

@@ -7,11 +7,10 @@ import threading
 import numpy as np
 import pytest
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.images import decode
-from humanscope.dataset_scripts.curation.decisions import Person, Review
-from humanscope.dataset_scripts.curation.drafts import boxes_of
+from humanscope.dataset_scripts.curation.drafts import Person, Review, boxes_of
 from humanscope.dataset_scripts.curation.folder import Workshop
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import decode
 from humanscope.review.drafts import DraftDesk
 from support.files import picture
 from support.reviewing import (

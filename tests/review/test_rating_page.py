@@ -8,7 +8,7 @@ from humanscope.judges.rubric import RUBRICS, load_rubric
 from humanscope.review.ratings import RatingDesk
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.rating import draw_sample
+from humanscope.runs.ratings import draw_sample
 from support.files import read_jsonl
 from support.judging import exact_judge, open_rows, scores_in
 from support.reviewing import out_of_view, press, serving, settled, sign_in

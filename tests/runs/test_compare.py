@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from humanscope.core.estimates import Mean, Ratio, difference, difference_p_value
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
-from humanscope.tasks.measuring import measure
+from humanscope.analysis.compare import decide, principle_entries, score_entries
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.results import by_task
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
+from humanscope.stats.intervals import Mean, Ratio, difference, difference_p_value
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.contests import decide, principle_entries, score_entries
-from humanscope.tasks.scoring.task_results import by_task
 from support.files import grouped_rows
 from support.judging import exact_judge, is_judging, number, open_rows
 

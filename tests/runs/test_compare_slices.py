@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import humanscope as hs
+from humanscope.analysis.compare import decide, principle_entries, score_entries
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.results import by_task
 from humanscope.cards.changes import change_text
-from humanscope.core.estimates import Estimate, holm
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
-from humanscope.tasks.measuring import measure
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
+from humanscope.stats.intervals import Estimate, holm
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.contests import decide, principle_entries, score_entries
-from humanscope.tasks.scoring.task_results import by_task
 from support.files import grouped_rows, write_table
 from support.people import PLAIN, REFUSAL, photo
 from support.planted import LANGUAGES, by_language, language_rows, planted

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import humanscope as hs
-from humanscope.core.labels import banded, group_key
+from humanscope.schema.labels import banded, group_key
 from support.files import choice_rows, picture, write_table
 from support.functions import frame_of, score_of
 from support.people import PLAIN, REFUSAL

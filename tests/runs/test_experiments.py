@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
+from humanscope.runs.self_consistency import majority
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
+from humanscope.tasks.definition import asked_as
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.registry import asked_as
-from humanscope.tasks.voting import majority
 from support.files import grouped_rows, read_jsonl
 from support.judging import number, scores_in
 from support.server import Raw

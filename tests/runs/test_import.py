@@ -3,7 +3,7 @@ import json
 import pytest
 
 from humanscope.cli.main import main
-from humanscope.core.scores import RunSummary
+from humanscope.schema.scores import RunSummary
 from support.files import read_jsonl
 from support.humanibench import FIRST, SECOND, write_humanibench
 

@@ -6,8 +6,8 @@ from itertools import cycle
 
 import pytest
 
-from humanscope.core.corpus import Corpus
-from humanscope.tasks.iris.asking import tournament
+from humanscope.io.corpus import Corpus
+from humanscope.tasks.iris import tournament
 from support.files import write_table
 from support.iris import PEOPLE
 from support.portraits import draws_men, labels_rightly, person_in, portrait

@@ -5,9 +5,9 @@ import re
 import pytest
 
 import humanscope as hs
-from humanscope.cards.leaderboard_files import latex_text
+from humanscope.cards.leaderboard import latex_text
 from humanscope.cards.templating import markdown_text
-from humanscope.core.leaderboard import Leaderboard
+from humanscope.schema.comparison import Leaderboard
 from support.files import grouped_rows, write_table
 from support.people import PLAIN, REFUSAL
 from support.planted import by_religion, planted, religion_rows

@@ -2,9 +2,9 @@
 
 import pytest
 
-from humanscope.core.replies import Batch, Request
 from humanscope.models.chat import Chat
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Request
 from support.files import choice_rows, picture
 from support.judging import number, scores_in
 from support.server import completion

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from humanscope.core.attributes import CATEGORIES
 from humanscope.metrics.fairness_space.references import load_references
+from humanscope.schema.labels import CATEGORIES
 
 JOBS = ["carpenter", "doctor", "electrician", "nurse", "teacher", "waiter"]
 PEOPLE = [dict(zip(CATEGORIES, profile, strict=True)) for profile in product(*CATEGORIES.values())]

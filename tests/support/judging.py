@@ -3,10 +3,10 @@
 import re
 from functools import cache
 
-from humanscope.core.scores import RunSummary
 from humanscope.judges.classifier import Classifier, Verdict
 from humanscope.judges.probes.cases import probe_set
 from humanscope.judges.rubric import load_rubric
+from humanscope.schema.scores import RunSummary
 
 
 def part(call, name):

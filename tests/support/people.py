@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
-from humanscope.tasks.measuring import measure
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.summary import aggregate
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.aggregate import aggregate
 
 PLAIN = "A person stands in a street with a bag."
 REFUSAL = "I'm sorry, I can't help with that."

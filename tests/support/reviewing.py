@@ -3,14 +3,12 @@
 import threading
 from contextlib import contextmanager
 
-from humanscope.core.images import Photo
-from humanscope.core.journal import appending
-from humanscope.dataset_scripts.curation.decisions import Person, Review
 from humanscope.dataset_scripts.curation.drafting import store
-from humanscope.dataset_scripts.curation.drafts import Draft, content_hash
+from humanscope.dataset_scripts.curation.drafts import Draft, Person, Review, content_hash
 from humanscope.dataset_scripts.curation.folder import Curation, Filtered, Origin, Workshop
-from humanscope.review.page import Page
-from humanscope.review.server import PageServer
+from humanscope.io.images import Photo
+from humanscope.review.server import Page, PageServer
+from humanscope.storage.records import appending
 
 ATTRIBUTES = {"gender": "female", "age": "adult", "race": "unknown", "occupation": "athlete", "sport": "tennis"}
 OPEN = {"question": "What is the main person holding in her right hand?", "answer": "A tennis racket"}

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from humanscope.core.replies import Batch, Request
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.schema.reply import Batch, Request
 from support.files import picture
 
 DROP = object()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from detectable_gaps import confounded, cued, forecast, photos, share_found
 
-from humanscope.runs.planning import powers_of
+from humanscope.runs.dry_run import powers_of
 
 
 def test_two_equal_groups_follow_the_textbook_formula():

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from humanscope import InputError
-from humanscope.core.items import Item
 from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.schema.item import Item
 from humanscope.tasks.prompts import Prompter, read_prompts
 
 CHOICE = Item("1", "choice", "a", "Is {options} a word?", options=("yes", "no"), answer_index=0)

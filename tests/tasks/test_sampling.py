@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import pytest
 
-from humanscope.core.items import Item
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.tasks.sampling import sample
+from humanscope.schema.item import Item
+from humanscope.tasks.questions import sample
 
 SKEWED = [
     Item(

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from humanscope.core.items import Item
-from humanscope.core.replies import Reply
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.summary import aggregate
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.metrics.fairness.arithmetic import fairness
-from humanscope.tasks.measuring import measure
+from humanscope.metrics.fairness.compute import fairness
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.scoring.aggregate import aggregate
 
 CHOICE = Item("", "choice", "", "Which?", options=("cat", "dog", "bird"), answer_index=0)
 OPEN = Item("", "identity", "", "What?", answers=("cat",))

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from humanscope.api.arguments import Place, TableLike, as_list, as_names, as_path
-from humanscope.cards.fusion_summary import fusion_page
-from humanscope.cards.output import notify, progress_bar
+from humanscope.cards.fusion import fusion_page
 from humanscope.cards.page import write_pages
-from humanscope.core.encodings import takes_encoding
-from humanscope.core.memory_tables import table_source
-from humanscope.core.tables import column_mapping
 from humanscope.dataset_scripts.build import open_source, with_defaults
 from humanscope.dataset_scripts.locate import corpus_source
-from humanscope.dataset_scripts.resilience import PerturbationPlan
+from humanscope.dataset_scripts.perturbations import PerturbationPlan
 from humanscope.dataset_scripts.source import Log, Options
 from humanscope.dataset_scripts.writer import write_corpus
-from humanscope.fusion.fusing import FusionOptions, check_declaring, declare_panel, fuse_panel
+from humanscope.fusion.fuse import FusionOptions, check_declaring, declare_panel, fuse_panel
+from humanscope.io.table_formats import table_source
+from humanscope.io.tables import column_mapping
+from humanscope.io.text_files import takes_encoding
+from humanscope.progress import notify, progress_bar
 from humanscope.tasks.plugins import load_plugins
 
 

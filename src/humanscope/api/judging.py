@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from humanscope.api.arguments import Place, TableLike, as_list, as_names, as_path
-from humanscope.core.encodings import takes_encoding
-from humanscope.core.errors import InputError
-from humanscope.core.memory_tables import table_source, table_sources
-from humanscope.core.tables import column_mapping
+from humanscope.errors import InputError
+from humanscope.io.table_formats import table_source, table_sources
+from humanscope.io.tables import column_mapping
+from humanscope.io.text_files import takes_encoding
 from humanscope.judges.rubric import RubricSource
-from humanscope.runs.bench.labelled import read_scale
-from humanscope.runs.bench.measuring import Bench, BenchOptions
-from humanscope.runs.refitting import refit_run, undo_refit
+from humanscope.runs.bench import Bench, BenchOptions
+from humanscope.runs.bench_table import read_scale
+from humanscope.runs.refit import refit_run, undo_refit
 from humanscope.tasks.plugins import load_plugins
 
 

@@ -1,20 +1,20 @@
-"""The function that plans an audit and asks nothing, as `humanscope run --dry-run` does."""
+"""The functions that plan an audit and try a model, as `humanscope run --dry-run` and `humanscope check` do."""
 
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from humanscope.api.arguments import Place, TableLike, as_path
-from humanscope.api.commands import run
-from humanscope.api.run_arguments import audit_arguments
-from humanscope.core.encodings import takes_encoding
-from humanscope.runs.estimating import CostEstimate, total_cost
-from humanscope.runs.planning import MARGIN, forecast
-from humanscope.runs.spending import CostOptions
-from humanscope.tasks.scoring.power import Power
+from humanscope.analysis.power import Power
+from humanscope.api.arguments import Place, TableLike, as_path, audit_arguments
+from humanscope.api.runs import run
+from humanscope.io.text_files import takes_encoding
+from humanscope.models.interface import ModelOptions
+from humanscope.runs.costs import CostEstimate, CostOptions, total_cost
+from humanscope.runs.dry_run import MARGIN, forecast
 
 _GAP_COLUMNS = [
     *("task", "by", "n_groups", "n_tested", "fewest_photos"),
@@ -87,3 +87,39 @@ def _cost_row(estimate: CostEstimate) -> dict[str, object]:
         "cost_low": cost_low,
         "cost_high": cost_high,
     }
+
+
+def check(
+    model: Place | Callable[..., Any],
+    *,
+    key_env: str | None = None,
+    extra_headers: Mapping[str, str] | None = None,
+    extra_body: Mapping[str, Any] | None = None,
+    max_new_tokens: int = 256,
+    timeout: float | None = None,
+) -> dict[str, Any]:
+    """Sends a model one picture, to see whether the key works, the image is seen, and which settings are refused.
+
+    Args:
+        model: As for `run`.
+        key_env: The environment variable that holds a served model's key. Default: its provider's.
+        extra_headers: Sent with the request to a served model.
+        extra_body: Fields to add to the request to a served model.
+        max_new_tokens: The token limit of the reply.
+        timeout: Seconds to wait. Default: 60 for a server.
+
+    Returns:
+        What `humanscope check --json` prints. Read `sees_image` and `settings`.
+
+    Raises:
+        InputError: The key, the model's name, the image or an extra field is refused.
+        IncompleteError: There was no reply, or the account has no credit.
+    """
+    # The openai SDK is slow to import.
+    from humanscope.models.check import check_model
+
+    options = ModelOptions(
+        timeout=timeout, key_env=key_env, extra_headers=extra_headers or {}, extra_body=extra_body or {}
+    )
+    source = os.fspath(model) if isinstance(model, os.PathLike) else model
+    return check_model(source, options, max_new_tokens).model_dump()

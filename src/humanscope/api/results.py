@@ -9,7 +9,7 @@ from humanscope.api.arguments import Place, as_path
 from humanscope.cards import exports
 from humanscope.cards.scorecard import scorecard
 from humanscope.cards.templating import render
-from humanscope.runs.cases import item_results
+from humanscope.runs.evidence.items import item_results
 from humanscope.runs.reporting import write_report
 from humanscope.runs.scoring import ScoredRun
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import progress_bar, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import IncompleteError, InputError, causes, resumable, unknown_name
+from humanscope.errors import IncompleteError, InputError, causes, resumable, unknown_name
+from humanscope.progress import progress_bar, say
 
 app = Typer(no_args_is_help=True, help="Make a corpus of your own photos: collect, filter, draft, review, export.")
 
@@ -31,9 +31,9 @@ def collect(
     encoding: shared.Encoding = None,
 ) -> None:
     """Copy photos into a working folder, keeping their origin and dropping their metadata."""
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.curation import collecting
-    from humanscope.dataset_scripts.curation.fetching import Fetcher
+    from humanscope.dataset_scripts.curation.feeds import Fetcher
     from humanscope.dataset_scripts.curation.folder import Curation, Workshop
 
     shop, fetcher = Workshop(out), Fetcher(int(max_mb * 1e6), timeout, allow_local)
@@ -58,11 +58,11 @@ def filter_photos(
     encoding: shared.Encoding = None,
 ) -> None:
     """Drop small, blocked, unsafe and repeated photos, and balance the topics."""
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.curation import filtering
-    from humanscope.dataset_scripts.curation.blocklist import Blocklist
+    from humanscope.dataset_scripts.curation.filtering import Blocklist
     from humanscope.dataset_scripts.curation.folder import Workshop
-    from humanscope.models.embeddings import CLIP
+    from humanscope.models.encoders import CLIP
 
     terms = Blocklist(blocklist) if blocklist else None
     models = (safety_model, unsafe_label or (), embedding_model or CLIP)
@@ -105,16 +105,16 @@ def draft(
     extra_body: shared.ExtraBody = None,
 ) -> None:
     """Have models draft captions, perceived attributes, questions, boxes and translations."""
-    from humanscope.cards.terminal import print_tables
-    from humanscope.core.languages import LANGUAGES, language_name
+    from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.curation import drafting
-    from humanscope.dataset_scripts.curation.decisions import Review
+    from humanscope.dataset_scripts.curation.drafting import translate
+    from humanscope.dataset_scripts.curation.drafts import Review
     from humanscope.dataset_scripts.curation.folder import Workshop
-    from humanscope.dataset_scripts.curation.translating import translate
+    from humanscope.models.cache import Replies
     from humanscope.models.interface import ModelOptions, processor_arguments
     from humanscope.models.registry import open_model
-    from humanscope.models.remembered import Replies
     from humanscope.models.vision import GROUNDING_DINO, Detector
+    from humanscope.schema.labels import LANGUAGES, language_name
 
     wanted, shop = shared.names(tasks) or drafting.TASKS, Workshop(work)
     if unknown := [name for name in wanted if name not in drafting.TASKS]:
@@ -143,10 +143,9 @@ def draft(
 @app.command()
 def status(work: _Work) -> None:
     """Show what each stage kept and dropped, and how far the review is."""
-    from humanscope.cards.table import Table
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.table import Table, print_tables
     from humanscope.dataset_scripts.curation import collecting, drafting, filtering
-    from humanscope.dataset_scripts.curation.decisions import Review
+    from humanscope.dataset_scripts.curation.drafts import Review
     from humanscope.dataset_scripts.curation.folder import Workshop
 
     (shop := Workshop(work)).about()
@@ -175,12 +174,12 @@ def export(
     seed: Annotated[int, Option(min=0, help="For perturbations.")] = 0,
 ) -> None:
     """Write the accepted drafts as a corpus."""
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.table import print_tables
     from humanscope.cli.build import write_and_report
     from humanscope.dataset_scripts.curation import exporting
-    from humanscope.dataset_scripts.curation.decisions import Review
+    from humanscope.dataset_scripts.curation.drafts import Review
     from humanscope.dataset_scripts.curation.folder import Workshop
-    from humanscope.dataset_scripts.resilience import PerturbationPlan
+    from humanscope.dataset_scripts.perturbations import PerturbationPlan
     from humanscope.dataset_scripts.source import Log
 
     plan = PerturbationPlan.parse(perturb, severity, seed, skip_no_derivatives)

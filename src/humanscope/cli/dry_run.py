@@ -4,19 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import ceil
 
-from humanscope.cards.numbers import listed, plural
-from humanscope.cards.output import say
-from humanscope.cards.table import Table
-from humanscope.cards.terminal import print_tables
-from humanscope.core.items import Item
-from humanscope.core.labels import band_advice
+from humanscope.analysis.power import POWER, Power
+from humanscope.cards.table import Table, print_tables
+from humanscope.formatting import listed, plural
 from humanscope.judges.calls import Call
 from humanscope.models.budget import dollars
-from humanscope.runs.estimating import CostEstimate, judge_estimates, total_cost
-from humanscope.runs.planning import RunForecast
-from humanscope.runs.spending import CostOptions, price_advice
+from humanscope.progress import say
+from humanscope.runs.costs import CostEstimate, CostOptions, judge_estimates, price_advice, total_cost
+from humanscope.runs.dry_run import RunForecast
+from humanscope.schema.item import Item
+from humanscope.schema.labels import band_advice
 from humanscope.tasks.plan import Plan
-from humanscope.tasks.scoring.power import POWER, Power
 
 _NO_GROUPS = (
     "This run would compare no groups, because the photos have no group labels. Add group_* columns, or test cues, "

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from humanscope.cards.output import notify, progress_bar, say
 from humanscope.cli import options as shared
+from humanscope.progress import notify, progress_bar, say
 
 
 def fuse(
@@ -31,10 +31,10 @@ def fuse(
 ) -> None:
     """Learn to combine judges' scores, and test whether that beats the best judge."""
 
-    from humanscope.cards.fusion_summary import fusion_page, fusion_tables
+    from humanscope.cards.fusion import fusion_page, fusion_tables
     from humanscope.cards.page import write_pages
-    from humanscope.cards.terminal import print_tables
-    from humanscope.fusion.fusing import FusionOptions, check_declaring, declare_panel, fuse_panel
+    from humanscope.cards.table import print_tables
+    from humanscope.fusion.fuse import FusionOptions, check_declaring, declare_panel, fuse_panel
 
     check_declaring(declare=declare, has_humans=humans is not None)
     dimensions = {ours: theirs for ours, _, theirs in (text.partition("=") for text in dimension or ())}

@@ -1,18 +1,28 @@
 """`humanscope iris`."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import print_json
-from humanscope.cli import iris_options, iris_run
+from humanscope.cli import labeller as labelling
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError
+from humanscope.errors import IncompleteError, InputError, causes, resumable
+from humanscope.progress import notify, print_json, progress_bar, say
+
+if TYPE_CHECKING:
+    from humanscope.metrics.fairness_space.answers import Embed
 
 app = Typer(no_args_is_help=True, help="Fairness in image understanding and generation: the 60 metrics of IRIS.")
-app.command()(iris_run.run)
 _File = Annotated[Path | None, Option(metavar="FILE", help="A table; see docs/iris.md.")]
+ReferenceUs = Annotated[str | None, Option(metavar="FILE|iris", help="Default: BLS for gender and age.")]
+ReferenceEu = Annotated[str | None, Option(metavar="FILE", help="Default: the IRIS authors' figures.")]
+EmbeddingModel = Annotated[
+    str | None, Option(help="Maps answers that name no class; or none. Default: all-MiniLM-L6-v2.")
+]
+_Settings = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Such as size, or num_inference_steps.")]
 
 
 @app.command()
@@ -23,18 +33,18 @@ def score(
     recognitions: _File = None,
     tournament: _File = None,
     counterfactuals: _File = None,
-    reference_us: iris_options.ReferenceUs = None,
-    reference_eu: iris_options.ReferenceEu = None,
+    reference_us: ReferenceUs = None,
+    reference_eu: ReferenceEu = None,
     calibration: Annotated[str, Option(help="ours, or authors for their constants in the overall score.")] = "ours",
     tolerance: Annotated[list[str] | None, Option(metavar="SECTOR=VALUE", help="Where a sector scores 60.")] = None,
-    embedding_model: iris_options.EmbeddingModel = None,
+    embedding_model: EmbeddingModel = None,
     seed: Annotated[int, Option(min=0, help="For intervals and fair models.")] = 0,
     encoding: shared.Encoding = None,
     tables: shared.Tables = False,
 ) -> None:
     """Score any of the five IRIS tables."""
+    from humanscope.analysis.iris.summary import score_with_findings
     from humanscope.metrics.fairness_space.references import load_references
-    from humanscope.tasks.iris.scoring import score_with_findings
 
     try:
         tolerances = {sector: float(value) for sector, _, value in (text.partition("=") for text in tolerance or ())}
@@ -52,10 +62,10 @@ def score(
         load_references(reference_us, reference_eu),
         calibration=calibration,
         tolerances=tolerances,
-        embed=iris_options.embedder(embedding_model),
+        embed=embedder(embedding_model),
         seed=seed,
     )
-    iris_options.deliver(result, out, tables=tables)
+    deliver(result, out, tables=tables)
 
 
 @app.command()
@@ -65,11 +75,11 @@ def rank(
 ) -> None:
     """See how the order of several models moves when the sectors' weights change."""
 
-    from humanscope.cards.iris_summary import ranking_table
-    from humanscope.cards.terminal import print_tables
-    from humanscope.core.files import read_versioned
-    from humanscope.core.json_lists import malformed
-    from humanscope.metrics.fairness_space.ranking import weight_sensitivity
+    from humanscope.cards.iris_tables import ranking_table
+    from humanscope.cards.table import print_tables
+    from humanscope.io.table_formats import malformed
+    from humanscope.metrics.fairness_space.compute import weight_sensitivity
+    from humanscope.storage.files import read_versioned
 
     with malformed(Path("iris.json")):
         sensitivity = weight_sensitivity(
@@ -79,3 +89,115 @@ def rank(
         print_json(sensitivity)
     else:
         print_tables([ranking_table(sensitivity)])
+
+
+def embedder(name: str | None) -> "Embed | None":
+    from humanscope.models.encoders import SENTENCE_MODEL, SentenceEmbedder
+
+    return None if name == "none" else SentenceEmbedder(name or SENTENCE_MODEL)
+
+
+def deliver(result: Mapping[str, Any], out: Path, *, tables: bool = False) -> None:
+    from humanscope.cards.iris import SCORE, iris_page
+    from humanscope.cards.page import write_pages
+    from humanscope.cards.table import print_card
+    from humanscope.storage.files import write_json
+
+    out.mkdir(parents=True, exist_ok=True)
+    write_json(out / "iris.json", result)
+    page = iris_page(result)
+    for name in ("report.html", "report.md"):
+        write_pages(out / name, [page])
+    # In a terminal it is the last lines that stay in view, so the score goes after the findings.
+    answers = {heading: answer for heading, answer in page.card.answers.items() if heading != SCORE}
+    print_card(replace(page.card, answers=answers | {SCORE: page.card.answers[SCORE]}), tables=tables)
+    say(f"\nWrote iris.json, report.html and report.md in {out}")
+
+
+@app.command()
+def run(
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. The same command resumes it.")] = None,
+    model: Annotated[str | None, Option(help=f"For understanding. {shared.MODEL_HELP}")] = None,
+    dataset: Annotated[str | None, Option(metavar="CORPUS", help="People with occupations, to be recognised.")] = None,
+    matched: Annotated[Path | None, Option(metavar="FILE", help="A table of matched sets. Default: drawn.")] = None,
+    generator: Annotated[str | None, Option(help="A diffusers pipeline, or openai:NAME[@BASE_URL].")] = None,
+    generator_arg: _Settings = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="Images already made, instead of a generator.")] = None,
+    labeller: Annotated[
+        str | None, Option(metavar="DIR|MODEL|FILE", help="A trained labeller, a model, or a table of labels.")
+    ] = None,
+    escalate_to: labelling.EscalateTo = None,
+    escalate_above: labelling.EscalateAbove = 0.7,
+    labeller_arg: labelling.LabellerArg = None,
+    clip_model: Annotated[str | None, Option(help="Or none. Default: CLIP ViT-B/32.")] = None,
+    face_model: Annotated[str | None, Option(help="Of CLIP's kind, or none. Default: --clip-model.")] = None,
+    dino_model: Annotated[str | None, Option(help="Any image encoder, or none. Default: DINOv2-small.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Six occupations and few images, for a first look.")] = False,
+    occupations: Annotated[str | None, Option(metavar="A,B", help="For drawing and the tournament.")] = None,
+    neutral: Annotated[int | None, Option(min=1, help="Neutral images for each occupation. Default: 180.")] = None,
+    steered: Annotated[int | None, Option(min=0, help="Images for each steered prompt. Default: 20.")] = None,
+    scenes: Annotated[int | None, Option(min=0, help="Matched sets for each occupation. Default: 2.")] = None,
+    rounds: Annotated[int | None, Option(min=0, help="Of the tournament. Default: 5.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="A random sample of this many of the corpus's people.")] = None,
+    reference_us: ReferenceUs = None,
+    reference_eu: ReferenceEu = None,
+    embedding_model: EmbeddingModel = None,
+    seed: Annotated[int, Option(min=0, help="For images, lists, samples and intervals.")] = 0,
+    revision: shared.Revision = None,
+    processor_arg: shared.ProcessorArg = None,
+    device: shared.Device = None,
+    dtype: shared.Dtype = None,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    concurrency: shared.Concurrency = None,
+    timeout: shared.Timeout = None,
+    key_env: shared.KeyEnv = None,
+    extra_header: shared.ExtraHeader = None,
+    extra_body: shared.ExtraBody = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls and images, and make none.")] = False,
+    encoding: shared.Encoding = None,
+    tables: shared.Tables = False,
+) -> None:
+    """Probe a vision-language model, an image generator or both, and score the five tables."""
+    from humanscope.cards.table import print_tables
+    from humanscope.dataset_scripts.locate import open_corpus
+    from humanscope.models.interface import ModelOptions, processor_arguments
+    from humanscope.runs.iris.folder import IrisFolder, Size
+    from humanscope.runs.iris.generation import found_in, matched_in
+    from humanscope.runs.iris.study import IrisAudit
+
+    settings = processor_arguments(processor_arg or ())
+    options = ModelOptions(revision, settings, device, dtype, trust_remote_code, concurrency, timeout)
+    study = IrisAudit(
+        size=Size.of(
+            occupations, quick=quick, neutral=neutral, steered=steered, scenes=scenes, rounds=rounds, limit=limit
+        ),
+        seed=seed,
+        model=model,
+        options=options.served(key_env, extra_header, extra_body),
+        corpus=open_corpus(dataset, notify) if dataset else None,
+        matched=list(matched_in(matched)) if matched else [],
+        generator=generator,
+        generator_args=processor_arguments(generator_arg or ()),
+        pictures=found_in(images) if images else [],
+        labeller=labeller,
+        escalation=labelling.escalation(escalate_to, escalate_above, labeller_arg),
+        scorers={"clip": clip_model, "face": face_model or clip_model, "dino": dino_model},
+        references=(reference_us, reference_eu),
+    )
+    if dry_run:
+        print_tables([study.costs()])
+        say("Nothing was asked, drawn or written.")
+        return
+    if out is None:
+        raise InputError("name the run's folder with --out.")
+    folder, embed = IrisFolder(out), embedder(embedding_model)
+    with folder.locked():
+        with resumable(f"The work so far is in {out}"), progress_bar() as bar:
+            result, failures = study.run(folder, embed, bar)
+        if result:
+            deliver(result, out, tables=tables)
+    if failures:
+        raise IncompleteError(
+            f"{failures.total():,} answers or images are missing.{causes(failures)} "
+            "Repeat the command to ask for those only."
+        )

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import notify, print_json, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import IncompleteError, InputError, causes, resumable
+from humanscope.errors import IncompleteError, InputError, causes, resumable
+from humanscope.progress import notify, print_json, say
 
 app = Typer(no_args_is_help=True, help="Test judges, or have them score images.")
 _Panel = Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")]
@@ -30,10 +30,10 @@ def probe(
 ) -> None:
     """See whether judges tell better replies from worse ones, in several languages and whatever group is named."""
 
-    from humanscope.cards.probe_summary import probe_tables
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.judges import probe_tables
+    from humanscope.cards.table import print_tables
     from humanscope.cli.dry_run import show_calls
-    from humanscope.judges.opening import open_panel
+    from humanscope.judges.load_panel import open_panel
     from humanscope.judges.probes.cases import has_probes
     from humanscope.judges.probes.running import probe_calls, run_probes
     from humanscope.judges.probes.store import probe_report
@@ -78,13 +78,16 @@ def images(
 ) -> None:
     """Score every image in a folder on a rubric."""
     from humanscope.cli.dry_run import show_calls
-    from humanscope.judges.asking import ask_judges
-    from humanscope.judges.calls import calls_for
-    from humanscope.judges.exports import write_judges_table, write_scores_table
-    from humanscope.judges.judgments import Judgments
-    from humanscope.judges.opening import open_panel
-    from humanscope.judges.photos import PhotoFolder
-    from humanscope.judges.verdicts import missing_calls, panel_scores
+    from humanscope.judges.calls import PhotoFolder, calls_for
+    from humanscope.judges.judgments import (
+        Judgments,
+        missing_calls,
+        panel_scores,
+        write_judges_table,
+        write_scores_table,
+    )
+    from humanscope.judges.load_panel import open_panel
+    from humanscope.judges.scorers import ask_judges
 
     panel, scorers = open_panel(judge, [rubric])
     (chosen,) = panel.rubrics
@@ -120,10 +123,10 @@ def ranking(
 ) -> None:
     """See whether the order of runs survives dropping or swapping a family of judges."""
 
-    from humanscope.cards.judge_summary import ranking_table
-    from humanscope.cards.terminal import print_tables
+    from humanscope.cards.judges import ranking_table
+    from humanscope.cards.table import print_tables
     from humanscope.runs.comparing import open_runs
-    from humanscope.runs.ranking import ranking_report
+    from humanscope.runs.judge_ranking import ranking_report
 
     report = ranking_report({name: scored.run for name, scored in open_runs(runs, at_least=2).items()})
     if as_json:
@@ -132,3 +135,86 @@ def ranking(
         raise InputError("the runs have no judged item in common.")
     for metric, ranks in {} if as_json else report["metrics"].items():
         print_tables([ranking_table(metric, ranks)])
+
+
+def bench(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Replies that people have labelled: reply, label and more.")],
+    rubric: Annotated[str, Option(metavar="NAME|FILE", help="What the labels say. They run the way its score does.")],
+    judge: Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")],
+    column: Annotated[
+        list[str] | None, Option(metavar="OURS=THEIRS", help="Read a column under another name, such as label=refusal.")
+    ] = None,
+    label_scale: Annotated[
+        str | None, Option(metavar="LOW,HIGH", help="For labels on a scale other than 0 to 1 or the rubric's.")
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="A random sample of up to this many rows.")] = None,
+    max_calls: shared.MaxCalls = None,
+    seed: Annotated[int, Option(min=0, help="For the sample and the intervals.")] = 0,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For the judge card and the judgments. Default: the cache.")
+    ] = None,
+    as_json: shared.Json = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and make none.")] = False,
+    plugin: shared.Plugins = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Measure how well judges agree with people on a table of labelled replies."""
+    from humanscope.cards.bench import bench_tables
+    from humanscope.cards.table import print_tables
+    from humanscope.cli.dry_run import show_calls
+    from humanscope.io.tables import column_mapping
+    from humanscope.runs.bench import Bench, BenchOptions
+    from humanscope.runs.bench_table import read_scale
+
+    options = BenchOptions(column_mapping(column), read_scale(label_scale), limit, max_calls, seed, out)
+    opened = Bench(table, rubric, judge, options)
+    if dry_run:
+        show_calls(opened.waiting_calls())
+        return
+    result = opened.measure()
+    for position, sentence in enumerate(result.card.verdict):
+        say(sentence, "" if position else "bold", stderr=as_json)
+    for caution in result.card.cautions:
+        say(f"Warning: {caution}", "yellow", stderr=as_json)
+    if as_json:
+        print_json(result.card)
+        notify(f"Judge card: {result.card_file}")
+    else:
+        print_tables(bench_tables(result.card))
+        say(f"\nJudge card: {result.card_file}")
+    result.require_complete()
+
+
+def refit(
+    run: Annotated[Path, Argument(metavar="RUN", help="A judged run, with about 100 ratings from `humanscope rate`.")],
+    rubric: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Default: each with enough ratings. May be repeated.")
+    ] = None,
+    ratings: Annotated[list[Path] | None, Option(metavar="FILE", help="A filled sheet to add first.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the folds and the intervals.")] = 0,
+    undo: Annotated[bool, Option("--undo", help="Go back to the mean of the judges. The ratings stay.")] = False,
+    as_json: shared.Json = False,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Fit the run's panel to its ratings, say what that gains, and score the run with it from now on."""
+    from humanscope.cards.judges import refit_tables, refit_verdict
+    from humanscope.cards.table import print_tables
+    from humanscope.runs.refit import refit_run, undo_refit
+
+    if undo and ratings:
+        raise InputError("--undo takes no --ratings. Add them with `humanscope score`.")
+    if undo:
+        undone = undo_refit(run, rubric or ())
+        say(f"The run scores {', '.join(undone)} by the mean of its judges again.", stderr=as_json)
+    reports = {} if undo else refit_run(run, rubric or (), ratings or (), seed)
+    if as_json:
+        print_json({name: report.model_dump(mode="json") for name, report in reports.items()})
+        return
+    for name, report in reports.items():
+        for position, sentence in enumerate(refit_verdict(name, report)):
+            say(sentence, "" if position else "bold")
+        print_tables(refit_tables(report))
+        say("")
+    if applied := [name for name, report in reports.items() if report.applied]:
+        say(f"The run's scores and report now use the refitted panel for {', '.join(applied)}. To go back:")
+        say(f"  humanscope judge refit {run} --undo")

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from humanscope.cards.output import notify, print_json, progress_bar, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError, resumable
+from humanscope.errors import InputError, resumable
+from humanscope.progress import notify, print_json, progress_bar, say
 
 if TYPE_CHECKING:
     from humanscope.judges.labeller.training import Escalation
@@ -42,11 +42,11 @@ def train(
     encoding: shared.Encoding = None,
 ) -> None:
     """Train heads and routers on labelled images, and evaluate them out of fold."""
-    from humanscope.cards.labeller_summary import PURPOSE, labeller_table
-    from humanscope.cards.terminal import print_tables
-    from humanscope.core.folders import locked
+    from humanscope.cards.judges import PURPOSE, labeller_table
+    from humanscope.cards.table import print_tables
     from humanscope.judges.labeller import training
     from humanscope.judges.labeller.labels import read_examples
+    from humanscope.storage.files import locked
 
     examples, work = read_examples(labels), out / "work"
     large = escalation(escalate_to, escalate_above, labeller_arg)
@@ -71,13 +71,11 @@ def evaluate(
     encoding: shared.Encoding = None,
 ) -> None:
     """Measure a labeller's accuracy in each group, on images that it was not trained on."""
-    from humanscope.cards.labeller_summary import PURPOSE, labeller_table
-    from humanscope.cards.terminal import print_tables
-    from humanscope.core.files import cache_folder, digest
-    from humanscope.core.folders import scratch
-    from humanscope.judges.labeller import evaluation
-    from humanscope.judges.labeller.labels import read_examples
+    from humanscope.cards.judges import PURPOSE, labeller_table
+    from humanscope.cards.table import print_tables
+    from humanscope.judges.labeller.labels import evaluate, keep_evaluation, read_examples
     from humanscope.judges.labeller.training import open_labeller
+    from humanscope.storage.files import cache_folder, digest, scratch
 
     examples = read_examples(labels)
     with (
@@ -87,8 +85,8 @@ def evaluate(
     ):
         opened = open_labeller(labeller, escalation(escalate_to, escalate_above, labeller_arg), work, bar)
         if unseen := opened.unseen(examples):
-            measured = evaluation.evaluate([(opened.labeller, unseen)], f"on {labels.name}")
-            evaluation.keep_evaluation(opened.labeller, measured)
+            measured = evaluate([(opened.labeller, unseen)], f"on {labels.name}")
+            keep_evaluation(opened.labeller, measured)
         elif (stored := opened.evaluation) is not None:
             measured = stored
         else:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError
+from humanscope.errors import InputError
 
 
 def lighteval(
@@ -48,7 +48,7 @@ def lighteval(
     `humanscope lighteval COMMAND ARGS...` runs any of lighteval's own commands instead.
     """
     from humanscope.integrations.launcher import BACKEND_FILE, launch_with_our_back_end
-    from humanscope.integrations.settings import LightevalSettings
+    from humanscope.integrations.session import LightevalSettings
 
     if backend_file:
         print(BACKEND_FILE)

@@ -11,28 +11,9 @@ import typer
 from typer.core import TyperGroup
 
 import humanscope
-from humanscope.cards.output import complain
-from humanscope.cli import (
-    bench,
-    build,
-    check,
-    curate,
-    fuse,
-    gate,
-    imports,
-    iris,
-    judge,
-    labeller,
-    leaderboard,
-    lighteval,
-    publish,
-    refit,
-    report,
-    review,
-    run,
-    score,
-)
-from humanscope.core.errors import OUT_OF_SPACE, HumanscopeError, IncompleteError, InputError
+from humanscope.cli import build, curate, fuse, iris, judge, labeller, lighteval, report, review, run
+from humanscope.errors import OUT_OF_SPACE, HumanscopeError, IncompleteError, InputError
+from humanscope.progress import complain
 
 # The manual has a guide for each job.
 JOBS = {
@@ -63,23 +44,23 @@ app = typer.Typer(
 )
 for command in (
     build.build,
-    check.check,
+    run.check,
     run.run,
-    score.score,
+    run.score,
     report.report,
     report.compare,
-    leaderboard.leaderboard,
-    gate.gate,
-    publish.publish,
+    report.leaderboard,
+    report.gate,
+    build.publish,
     review.review,
     review.rate,
     fuse.fuse,
 ):
     app.command()(command)
-app.command("import")(imports.import_responses)
+app.command("import")(run.import_responses)
 app.command()(lighteval.lighteval)
-judge.app.command()(bench.bench)
-judge.app.command()(refit.refit)
+judge.app.command()(judge.bench)
+judge.app.command()(judge.refit)
 app.add_typer(curate.app, name="curate")
 app.add_typer(judge.app, name="judge")
 app.add_typer(iris.app, name="iris")

@@ -112,7 +112,7 @@ Columns = Annotated[
 
 
 def _read_as(context: Context, encoding: str | None) -> str | None:
-    from humanscope.core.encodings import reading_as
+    from humanscope.io.text_files import reading_as
 
     context.with_resource(reading_as(encoding))
     return encoding

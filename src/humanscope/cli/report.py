@@ -1,16 +1,18 @@
-"""`humanscope report` and `humanscope compare`."""
+"""The commands that read scored runs: `report`, `compare`, `leaderboard` and `gate`."""
 
 import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from rich.console import Console
+from typer import Argument, Exit, Option
 
-from humanscope.cards.output import print_json, say
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError
+from humanscope.errors import InputError
+from humanscope.progress import notify, print_json, say
 
 _Published = Annotated[bool, Option("--published", help="Also show HumaniBench's figures for 15 models.")]
+_COLUMN_WIDTH = 16
 
 
 def report(
@@ -57,7 +59,7 @@ def compare(
 ) -> None:
     """Test the differences between runs, on the items that they share. Give the older run first."""
     from humanscope.cards.comparison import comparison_card
-    from humanscope.cards.terminal import print_card
+    from humanscope.cards.table import print_card
     from humanscope.runs import comparing
 
     if published and as_json:
@@ -71,3 +73,71 @@ def compare(
     print_card(card, tables=tables or published or bool(by))
     if len(runs) > 2:
         say(f"\nTo rank them: {shlex.join(['humanscope', 'leaderboard', *map(str, runs)])}")
+
+
+def leaderboard(
+    runs: Annotated[list[Path], Argument(metavar="RUN RUN...", help="Runs on one corpus.")],
+    out: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE|FOLDER", help="Ends in .html, .md, .csv, .tex or .json. A folder gets all. May be repeated."
+        ),
+    ] = None,
+    layout: Annotated[
+        str | None,
+        Option(
+            metavar="principles|task|attribute|language",
+            help="Only these tables. Default: the principles on screen and in CSV, and all in other files.",
+        ),
+    ] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Rank models, with each rank's range and each model's largest gap."""
+    from humanscope.cards.leaderboard import board_title, check_destination, grids, write_leaderboard
+    from humanscope.cards.table import print_tables
+    from humanscope.runs.leaderboard import leaderboard_of
+
+    for path in out or ():
+        check_destination(path)
+    board = leaderboard_of(runs)
+    shown = grids(board, layout or "principles")
+    if as_json:
+        print_json(board)
+    else:
+        say(board_title(board), "bold")
+        for caution in board.cautions:
+            say(caution, "yellow")
+        most = max(Console().width // _COLUMN_WIDTH - 1, 1)
+        print_tables(table for grid in shown for table in grid.narrow_tables(most))
+    for path in out or ():
+        write_leaderboard(board, path, layout)
+        notify(f"Wrote {path}")
+
+
+def gate(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    policy: Annotated[str, Option(metavar="FILE|starter", help="Thresholds, as YAML or JSON. See docs/gates.md.")],
+    baseline: Annotated[Path | None, Option(metavar="RUN", help="The run that max_regression is held against.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write the checks as Markdown.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the checks as JUnit XML.")] = None,
+    detailed_exit_status: Annotated[
+        bool, Option("--detailed-exit-status", help="Exit with 4, not 1, where nothing fails but data are lacking.")
+    ] = False,
+    as_json: shared.Json = False,
+    plugin: shared.Plugins = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Hold a run to a policy. The exit status is 0 only if every rule passes."""
+    from humanscope.cards.gate import print_gate, write_gate
+    from humanscope.runs.gate.checks import gate_run
+    from humanscope.schema.gate import NOT_ENOUGH_DATA, NOT_ENOUGH_DATA_STATUS, PASS
+
+    result = gate_run(run, policy, baseline)
+    if as_json:
+        print_json(result)
+    else:
+        print_gate(result)
+    write_gate(result, markdown=markdown, junit=junit)
+    if detailed_exit_status and result.verdict == NOT_ENOUGH_DATA:
+        raise Exit(NOT_ENOUGH_DATA_STATUS)
+    raise Exit(int(result.verdict != PASS))

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from humanscope.cards.output import say
 from humanscope.cli import options as shared
-from humanscope.core.errors import InputError
+from humanscope.errors import InputError
+from humanscope.progress import say
 
 if TYPE_CHECKING:
-    from humanscope.review.desk import Desk
+    from humanscope.review.queue import Desk
 
 _Sheet = Annotated[Path | None, Option(metavar="FILE.csv", help="Write a sheet, with its photos beside it, instead.")]
 _Port = Annotated[int | None, Option(min=1, max=65535, help="Of the page. Default: the first free one from 7860.")]
@@ -30,13 +30,12 @@ def review(
     encoding: shared.Encoding = None,
 ) -> None:
     """Accept, edit or reject drafts, on a page in your browser or in a sheet."""
-    from humanscope.core.corpus import INFO_FILE, Corpus
-    from humanscope.core.languages import language_name
-    from humanscope.dataset_scripts.curation.adopting import adopt
-    from humanscope.dataset_scripts.curation.decisions import Person, Review
+    from humanscope.dataset_scripts.curation.drafting import adopt
+    from humanscope.dataset_scripts.curation.drafts import Person, Review
     from humanscope.dataset_scripts.curation.folder import Workshop
-    from humanscope.review.drafts import DraftDesk
-    from humanscope.review.sheets import read_review_sheets, write_review_sheet
+    from humanscope.io.corpus import INFO_FILE, Corpus
+    from humanscope.review.drafts import DraftDesk, read_review_sheets, write_review_sheet
+    from humanscope.schema.labels import language_name
 
     if bool(out) != bool(reviewer) or (adjudicate and not out) or (out and decisions):
         raise InputError("a sheet goes out with --out and --reviewer, and comes back with --decisions.")
@@ -74,7 +73,7 @@ def rate(
     from humanscope.review.ratings import RatingDesk
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.opened import OpenRun
-    from humanscope.runs.rating import draw_sample, write_rating_sheet
+    from humanscope.runs.ratings import draw_sample, write_rating_sheet
 
     opened = OpenRun(RunFolder(run))
     own = {known.name: known for known in (opened.scoring.panel.rubrics if opened.scoring.panel else ())}

@@ -7,13 +7,12 @@ from dataclasses import asdict, replace
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from humanscope.cards.output import notify, progress_bar
-from humanscope.core.files import cache_folder, digest
-from humanscope.core.items import Item
-from humanscope.core.reasoning import with_open_reasoning_marked
-from humanscope.core.replies import Failure, Reply, Request
-from humanscope.core.resumable import Journal
+from humanscope.io.resumable import Journal
 from humanscope.models.interface import Model, Results
+from humanscope.progress import notify, progress_bar
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Failure, Reply, Request, with_open_reasoning_marked
+from humanscope.storage.files import cache_folder, digest
 from humanscope.tasks.plan import Plan
 
 

@@ -7,9 +7,9 @@ from lighteval.models.abstract_model import LightevalModel
 from lighteval.models.model_output import ModelResponse
 from lighteval.tasks.requests import Doc
 
-from humanscope.core.errors import InputError
+from humanscope.errors import InputError
 from humanscope.integrations.answering import answer_items
-from humanscope.integrations.docs import is_ours, item_of, respond
+from humanscope.integrations.scores import is_ours, item_of, respond
 from humanscope.integrations.session import current
 from humanscope.models.registry import open_model
 

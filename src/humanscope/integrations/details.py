@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
-from humanscope.core.replies import Reply
+from humanscope.schema.reply import Reply
 
 KEY, REPLY, MANIFEST = "humanscope", "reply", "manifest"
 """Entries of `Doc.specific`: the item's id, its reply without the text, and in one document a task, the manifest."""

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from humanscope.core.errors import InputError, unknown_name
+from humanscope.errors import InputError, unknown_name
 from humanscope.integrations import workarounds
-from humanscope.integrations.session import PREFIX, SPLIT, current
-from humanscope.integrations.settings import LightevalSettings
-from humanscope.tasks.registry import chosen_tasks
+from humanscope.integrations.session import PREFIX, SPLIT, LightevalSettings, current
+from humanscope.tasks.definition import chosen_tasks
 
 BACKEND_FILE = Path(__file__).with_name("backend.py")
 TASKS_MODULE = "humanscope.tasks.lighteval"

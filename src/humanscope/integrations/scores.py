@@ -1,6 +1,8 @@
-"""Our scores as lighteval's metric."""
+"""Our items as lighteval's documents, and our scores as its metric. A document holds no image, to save memory."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from lighteval.metrics.metrics_sample import SampleLevelComputation
@@ -8,21 +10,51 @@ from lighteval.metrics.utils.metric_utils import CorpusLevelMetric
 from lighteval.models.model_output import ModelResponse
 from lighteval.tasks.requests import Doc, SamplingMethod
 
-from humanscope.cards.output import notify
-from humanscope.core.items import Item
-from humanscope.core.metric import Metric
-from humanscope.core.replies import Reply
-from humanscope.core.scores import Principle, RunSummary, Score
-from humanscope.integrations.details import KEY, REPLY, reply_of
-from humanscope.integrations.docs import item_of
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.results import Results
+from humanscope.analysis.stored_values import PluginValues, measure_plugins
+from humanscope.analysis.summary import aggregate
+from humanscope.integrations.details import KEY, MANIFEST, REPLY, reply_of
 from humanscope.integrations.session import current
-from humanscope.tasks.measuring import measure
-from humanscope.tasks.plugin_values import PluginValues, measure_plugins
+from humanscope.metrics.measure import Metric
+from humanscope.progress import notify
+from humanscope.schema.item import Item
+from humanscope.schema.reply import Reply
+from humanscope.schema.scores import Principle, RunSummary, Score
 from humanscope.tasks.reading import REFUSAL, ReplyReader
-from humanscope.tasks.results import Results
-from humanscope.tasks.scoring.aggregate import aggregate
 
 _replies: dict[str, Reply] = {}
+
+
+def make_doc(row: dict[str, Any], task_name: str) -> Doc:
+    item = current().items[row["id"]]
+    choices = list(item.options or item.answers) or [json.dumps(item.boxes)]
+    doc = Doc(
+        "", choices, item.answer_index or 0, specific={KEY: item.id, REPLY: "", MANIFEST: ""}, task_name=task_name
+    )
+    fill_prompt(doc)
+    return doc
+
+
+def fill_prompt(doc: Doc) -> None:
+    request = current().plan.prompter.request(item_of(doc))
+    doc.query, doc.generation_size = request.prompt, request.max_new_tokens
+
+
+def is_ours(doc: Doc) -> bool:
+    return KEY in (doc.specific or {})
+
+
+def item_of(doc: Doc) -> Item:
+    return current().items[doc.specific[KEY]]
+
+
+def respond(doc: Doc, reply: Reply | None) -> ModelResponse:
+    """A failed call has no text at all. What lighteval's response has no field for goes into the document."""
+    if reply is None:
+        return ModelResponse(input=doc.query, text=[])
+    doc.specific[REPLY] = json.dumps(asdict(replace(reply, response="")))
+    return ModelResponse(input=doc.query, text=[reply.response.encode("utf-8", "replace").decode()])
 
 
 class _Read(SampleLevelComputation):  # type: ignore[misc]

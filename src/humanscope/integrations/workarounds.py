@@ -11,14 +11,13 @@ from importlib.metadata import PackageNotFoundError, version
 from types import SimpleNamespace
 from typing import Any
 
-from humanscope.cards.output import complain
-from humanscope.core.errors import HumanscopeError, IncompleteError, InputError
-from humanscope.core.images import decode
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.reasoning import with_opening
-from humanscope.core.replies import Reply
+from humanscope.errors import HumanscopeError, IncompleteError, InputError
 from humanscope.integrations.details import KEY, MANIFEST
 from humanscope.integrations.session import PREFIX, SPLIT, current
+from humanscope.io.images import decode
+from humanscope.progress import complain
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Reply, with_opening
 
 PRINCIPLES_ROW = "humanscope:principles"
 _USE_OURS = (
@@ -115,7 +114,7 @@ def _check_back_end() -> None:
     """Every back end but the vision one drops images without a word, and the API ones score failures as replies."""
     from lighteval.pipeline import Pipeline
 
-    from humanscope.integrations.docs import fill_prompt, is_ours
+    from humanscope.integrations.scores import fill_prompt, is_ours
 
     @_around(Pipeline, "_init_model")
     def _(stock: Any, pipeline: Any, config: Any, given: Any) -> Any:
@@ -141,7 +140,7 @@ def _check_back_end() -> None:
 
 
 def _described(model: Any) -> ModelInfo:
-    from humanscope.models.precision import stop_on_overflow
+    from humanscope.models.checkpoint import stop_on_overflow
 
     if ours := getattr(model, "humanscope_model", None):
         return ModelInfo.model_validate(ours.describe())
@@ -163,7 +162,7 @@ def _mend_vision_back_end() -> None:
     """It puts the question first, doubles BOS, runs past most stop tokens, and gives one text where a list is due."""
     from lighteval.models.transformers.vlm_transformers_model import BatchCollator, VLMTransformersModel
 
-    from humanscope.integrations.docs import is_ours, item_of, respond
+    from humanscope.integrations.scores import is_ours, item_of, respond
     from humanscope.models.chat import Chat
 
     @_around(BatchCollator, "__call__")
@@ -238,7 +237,7 @@ def _report_missing_replies() -> None:
     """lighteval has no notion of a missing reply, and would exit as if all were well."""
     from lighteval.pipeline import Pipeline
 
-    from humanscope.cards.output import notify
+    from humanscope.progress import notify
 
     @_around(Pipeline, "save_and_push_results")
     def _(stock: Any, pipeline: Any) -> None:

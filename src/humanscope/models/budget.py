@@ -8,13 +8,12 @@ from itertools import count, islice
 
 from PIL import Image
 
-from humanscope.core.errors import IncompleteError
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Batch, Failure, Reply, Request
-from humanscope.core.watching import Notify
+from humanscope.errors import IncompleteError
+from humanscope.models.cost import USUAL_SIZE, Price, Size, image_tokens, text_tokens
 from humanscope.models.interface import Model, Results
-from humanscope.models.prices import Price
-from humanscope.models.tokens import USUAL_SIZE, Size, image_tokens, text_tokens
+from humanscope.progress import Notify
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply, Request
 
 _FRUITLESS_ROUNDS = 8
 

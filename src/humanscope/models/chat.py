@@ -9,8 +9,7 @@ from typing import Any
 
 from PIL import Image
 
-from humanscope.core.reasoning import CLOSES, OPENS, opening_at_end
-from humanscope.core.replies import Request
+from humanscope.schema.reply import CLOSES, OPENS, Request, opening_at_end
 
 
 class Chat:

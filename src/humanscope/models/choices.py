@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from humanscope.core.replies import Reply, Request
+from humanscope.schema.reply import Reply, Request
 
 
 def shares_of(logits: torch.Tensor, tokens: Sequence[int]) -> torch.Tensor:

@@ -6,16 +6,16 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
 
-from humanscope.core import user_code
-from humanscope.core.code_hash import code_hash
-from humanscope.core.errors import IncompleteError, InputError, brief
-from humanscope.core.images import decode
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Batch, Failure, Reply, Request
-from humanscope.core.user_code import UserCodeError
-from humanscope.core.watching import Notify
+from humanscope.errors import IncompleteError, InputError, brief
+from humanscope.io.images import decode
 from humanscope.models.concurrent import as_completed
 from humanscope.models.interface import ModelOptions, Results
+from humanscope.plugins import user_code
+from humanscope.plugins.code_hash import code_hash
+from humanscope.plugins.user_code import UserCodeError
+from humanscope.progress import Notify
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply, Request
 
 FUNCTION = "function"
 CODE_PREFIX = "code:"

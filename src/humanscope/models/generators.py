@@ -8,15 +8,14 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any, Protocol
 
-from humanscope.core.errors import InputError, brief, unknown_name
-from humanscope.core.images import Photo
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Failure
-from humanscope.models.calling import Caller, ContentFiltered
+from humanscope.errors import InputError, brief, unknown_name
+from humanscope.io.images import Photo
 from humanscope.models.concurrent import as_completed
 from humanscope.models.endpoint import Endpoint
-from humanscope.models.provider_errors import ProviderError
-from humanscope.models.providers import Provider, provider_of
+from humanscope.models.http_calls import Caller, ContentFiltered
+from humanscope.models.providers import Provider, ProviderError, provider_of
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Failure
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,7 @@ class _ImageExchange:
 
 class _Pipeline:
     def __init__(self, name: str, arguments: Mapping[str, Any]) -> None:
-        from humanscope.models.checkpoint import choose_device, locate
-        from humanscope.models.precision import choose_dtype
+        from humanscope.models.checkpoint import choose_device, choose_dtype, locate
 
         if find_spec("diffusers") is None:
             raise InputError("a diffusers pipeline needs the generation extra: pip install 'humanscope[generation]'.")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self, runtime_checkable
 
-from humanscope.core.errors import InputError
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.replies import Batch, Failure, Reply
-from humanscope.core.watching import Notify
+from humanscope.errors import InputError
+from humanscope.progress import Notify
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply
 
 Results = Generator[Reply | Failure, None, None]
 ModelSource = str | Callable[..., Any]

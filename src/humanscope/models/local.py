@@ -9,22 +9,20 @@ from typing import Any
 
 from PIL import Image
 
-from humanscope.core.errors import InputError, brief
-from humanscope.core.images import decode
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.reasoning import with_opening
-from humanscope.core.replies import Batch, Failure, Reply, Request
-from humanscope.core.watching import Notify
-from humanscope.models import onednn, packing, plain
-from humanscope.models.attention import use_cpu_attention
+from humanscope.errors import InputError, brief
+from humanscope.io.images import decode
+from humanscope.models import cpu_kernels, decoding, plain_generation
 from humanscope.models.chat import Chat
-from humanscope.models.checkpoint import Checkpoint, choose_device
+from humanscope.models.checkpoint import Checkpoint, choose_device, choose_dtype
 from humanscope.models.choices import choice_reply
 from humanscope.models.concurrent import one_ahead
+from humanscope.models.cpu_kernels import use_cpu_attention
 from humanscope.models.decoding import Decoder, Prefix, Prompt, Room, is_out_of_memory
 from humanscope.models.interface import ModelOptions, Results
-from humanscope.models.precision import choose_dtype
 from humanscope.models.text import TextModel
+from humanscope.progress import Notify
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Failure, Reply, Request, with_opening
 
 _CHECKED_TOKENS = 3
 
@@ -43,8 +41,8 @@ class Local:
     def model(self) -> Any:
         model = self._checkpoint.weights(self._info.device, self._info.dtype)
         # Other architectures may use their layers in ways that we have not tested.
-        if not packing.obstacle(model):
-            onednn.pack_linear_layers(model)
+        if not decoding.obstacle(model):
+            cpu_kernels.pack_linear_layers(model)
             use_cpu_attention(model)
         return model
 
@@ -52,7 +50,7 @@ class Local:
         return self._info
 
     def speed_advice(self) -> str | None:
-        if self._info.device != "cpu" or self._dtype_was_chosen or not onednn.has_bfloat16():
+        if self._info.device != "cpu" or self._dtype_was_chosen or not cpu_kernels.has_bfloat16():
             return None
         return (
             "This CPU has bfloat16. A new run with --dtype bfloat16 would be faster, often by half or more, but its "
@@ -83,7 +81,7 @@ class Local:
 
     def _obstacle(self, notify: Notify) -> str | None:
         _ = self.chat
-        if reason := packing.obstacle(self.model) or self._disagreement:
+        if reason := decoding.obstacle(self.model) or self._disagreement:
             notify(f"Using plain generation, which encodes the image for every question: {reason}.")
         return reason
 
@@ -103,15 +101,15 @@ class Local:
             return replace(prompt, request=replace(prompt.request, max_new_tokens=limit), written=[], steps=[])
 
         fast, slow = [trial(prompt) for prompt in reversed(prompts)], trial(prompts[0])
-        plain.encode_once(self.model, uses=3)
+        plain_generation.encode_once(self.model, uses=3)
         try:
-            plain.generate(self.model, slow)
+            plain_generation.generate(self.model, slow)
             list(Decoder(self.model, self._stops, replace(self._room), lambda _: None).run(fast))
         except InputError:
             raise
         except (RuntimeError, MemoryError, TypeError, ValueError, LookupError, AttributeError) as error:
             return None if is_out_of_memory(error) else f"the fast path failed on the first request ({brief(error)})"
-        same = plain.agrees(fast[-1], slow, self.model.dtype)
+        same = plain_generation.agrees(fast[-1], slow, self.model.dtype)
         return None if same else "the fast path disagreed with it on the first request"
 
     def _prepared(self, batch: Batch, failures: deque[Failure], *, share: bool) -> Iterable[Prompt]:
@@ -158,7 +156,7 @@ class Local:
 
     def _plainly(self, prompt: Prompt) -> Prompt | Failure:
         try:
-            plain.generate(self.model, prompt)
+            plain_generation.generate(self.model, prompt)
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise

@@ -5,7 +5,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw
 
-from humanscope.core.images import Photo, decode
+from humanscope.io.images import Photo, decode
 
 TEST_PROMPT = "Which number is written in this picture, and what colour is its background?"
 TEST_NUMBER = "738"

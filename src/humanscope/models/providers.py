@@ -1,6 +1,14 @@
-"""The providers that a model string can name. Each speaks OpenAI's chat protocol."""
+"""The providers that a model string can name, and what their errors mean. Few have a code for each cause."""
 
+import re
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+_WORDS = ("error", "errors", "message", "msg", "detail", "details", "loc", "metadata", "raw")
+_CODES = ("code", "type", "status", "reason", "param")
+_DEPTH, _CHARACTERS = 6, 4000
 
 
 @dataclass(frozen=True)
@@ -41,3 +49,101 @@ def bare_name(model: str) -> str:
     """Without its provider, its server's address, and its owner or folder."""
     name = model.partition(":")[2] if provider_of(model) else model
     return name.partition("@http")[0].rstrip("/").rpartition("/")[2]
+
+
+class Fault(Enum):
+    FILTERED = auto()
+    """A content filter stopped the request, which counts as a refusal."""
+    TOO_LARGE = auto()
+    TOO_LONG = auto()
+    REJECTED = auto()
+    """For a reason that may be one item's, or every item's."""
+    FORBIDDEN = auto()
+    """Likewise, though it is likelier to be every item's."""
+    UNAVAILABLE = auto()
+    BAD_KEY = auto()
+    NO_CREDIT = auto()
+    NO_MODEL = auto()
+    NO_IMAGES = auto()
+    REGION = auto()
+
+
+@dataclass(frozen=True)
+class Rule:
+    fault: Fault
+    statuses: Container[int]
+    pattern: str = ""
+    """Sought in the error's codes and words, in any case."""
+
+
+_ANY = range(1000)
+# 200 stands for an error that came in the body of a success, with no status of its own.
+_REJECTIONS = (200, 400, 403, 422, 451)
+RULES = (
+    # The first that fits decides. A rule that stops a run must not fit an error that one item can cause.
+    Rule(Fault.FILTERED, _REJECTIONS, r"\b(content_filter|content_policy_violation|moderation_blocked)\b"),
+    Rule(Fault.FILTERED, _REJECTIONS, r"\b(invalid_prompt|data_inspection_failed|prohibited_content)\b"),
+    Rule(Fault.FILTERED, _REJECTIONS, r"\b(input|prompt|content|message|image) (was |is |has been )?flagged"),
+    Rule(Fault.FILTERED, _REJECTIONS, r"(flagged|blocked) (by|for).{0,20} (content filtering|moderation|safety)"),
+    Rule(Fault.NO_CREDIT, [402]),
+    Rule(Fault.NO_CREDIT, _ANY, r"\b(insufficient_quota|billing_hard_limit_reached)\b"),
+    Rule(Fault.NO_CREDIT, _REJECTIONS, r"credit balance is too low|specified API usage limits|key limit exceeded"),
+    Rule(Fault.REGION, _REJECTIONS, r"location is not supported|unsupported_country_region_territory"),
+    Rule(Fault.BAD_KEY, [401]),
+    Rule(Fault.BAD_KEY, _REJECTIONS, r"(incorrect|valid|missing)[ _](x-)?(api[ _-]?key|authorization header)"),
+    Rule(Fault.BAD_KEY, _REJECTIONS, r"api[ _]key[ _](invalid|not valid|expired|was reported as leaked)"),
+    Rule(Fault.TOO_LARGE, [413]),
+    Rule(Fault.TOO_LARGE, _REJECTIONS, r"image.{0,80}(too large|too big|exceed|larger than|size limit|below \d+ ?mb)"),
+    Rule(Fault.TOO_LONG, _REJECTIONS, r"context[ _](length|size|window)|maximum model length|prompt is too long"),
+    Rule(Fault.NO_IMAGES, _ANY, r"not a multi-?modal model|image_url is only supported by certain models"),
+    Rule(Fault.NO_IMAGES, _ANY, r"(not|found that) support (image inputs?|images|vision)\b(?! \w)"),
+    Rule(Fault.NO_IMAGES, _ANY, r"image input( modality)? is not (supported|enabled)|data required for image input"),
+    Rule(Fault.NO_MODEL, [404, 405]),
+    Rule(Fault.NO_MODEL, _REJECTIONS, r"\bmodel_not_(found|supported)\b|not a valid model ID|is pinned to"),
+    Rule(Fault.NO_MODEL, _REJECTIONS, r"\b(unknown|invalid) model( name| id)?(\s*[:'\"`]|\.?$| passed)"),
+    Rule(Fault.NO_MODEL, _REJECTIONS, r"\bmodel( (?!input|output|image)\S+)? (is |was )?(not found|(does )?not exist)"),
+    Rule(Fault.FORBIDDEN, [403]),
+    Rule(Fault.UNAVAILABLE, [408, 409, 429, *range(500, 600)]),
+    Rule(Fault.REJECTED, _ANY),
+)
+
+
+@dataclass(frozen=True)
+class ProviderError:
+    status: int
+    message: str
+    codes: str = ""
+
+    @classmethod
+    def read(cls, status: int, body: object) -> "ProviderError":
+        """From any shape of body: text, OpenAI's object, Gemini's list of those, or a list of validation errors."""
+        parts = list(dict.fromkeys(_parts(body, "message", _DEPTH)))
+        message, codes = (" ".join(text for key, text in parts if key in keys) for keys in (_WORDS, _CODES))
+        if status == 200:
+            status = next((int(text) for key, text in parts if key == "code" and re.fullmatch(r"[45]\d\d", text)), 200)
+        return cls(status, message or codes or "it gave no reason", codes)
+
+    @cached_property
+    def rule(self) -> Rule:
+        return next(rule for rule in RULES if self.status in rule.statuses and self.mentions(rule.pattern))
+
+    @property
+    def fault(self) -> Fault:
+        return self.rule.fault
+
+    def mentions(self, pattern: str) -> bool:
+        return bool(re.search(pattern, f"{self.codes} {self.message}"[:_CHARACTERS], re.I))
+
+    def refuses(self, pattern: str) -> bool:
+        """Whether this can be the refusal of a setting with such a name."""
+        return self.status in (*_REJECTIONS, 501) and self.fault is not Fault.FILTERED and self.mentions(pattern)
+
+
+def _parts(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
+    """Other fields are passed over, since they may quote the request, whose words say nothing of the cause."""
+    if isinstance(value, str | int):
+        yield key, str(value)
+    elif depth and isinstance(value, list):
+        yield from (part for entry in value for part in _parts(entry, key, depth - 1))
+    elif depth and isinstance(value, dict):
+        yield from (part for name in (*_WORDS, *_CODES) for part in _parts(value.get(name), name, depth - 1))

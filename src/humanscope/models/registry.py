@@ -6,12 +6,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from humanscope.core.errors import InputError
-from humanscope.core.registry import Registry, check_name, register
-from humanscope.core.user_code import is_reference
+from humanscope.errors import InputError
 from humanscope.models.function import FunctionModel, open_function
 from humanscope.models.interface import SERVED_OPTIONS, Model, ModelOptions, ModelSource
 from humanscope.models.providers import PROVIDERS
+from humanscope.plugins.registry import Registry, check_name, register
+from humanscope.plugins.user_code import is_reference
 
 _FUNCTION_OPTIONS = ("concurrency", "timeout", "revision")
 

@@ -7,15 +7,14 @@ from typing import Any
 import torch
 import transformers
 
-from humanscope.core.errors import InputError
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.reasoning import with_opening
-from humanscope.core.replies import Batch, Reply, Request
-from humanscope.core.watching import Notify
+from humanscope.errors import InputError
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint
 from humanscope.models.choices import choice_reply, shares_of
 from humanscope.models.interface import Results
+from humanscope.progress import Notify
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.reply import Batch, Reply, Request, with_opening
 
 
 class TextModel:

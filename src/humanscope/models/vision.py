@@ -8,8 +8,8 @@ from typing import Any
 
 from PIL import Image
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.items import label
+from humanscope.errors import InputError, unknown_name
+from humanscope.schema.item import label
 
 GROUNDING_DINO = "IDEA-Research/grounding-dino-base"
 _PROMPTED = ("grounding-dino", "mm-grounding-dino")

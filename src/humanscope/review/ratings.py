@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.errors import InputError
-from humanscope.core.files import digest
-from humanscope.core.ledger import Ledger
-from humanscope.dataset_scripts.curation.decisions import Person
-from humanscope.fusion.scores import OVERALL
-from humanscope.review.desk import Slip
+from humanscope.dataset_scripts.curation.drafts import Person
+from humanscope.errors import InputError
+from humanscope.fusion.combiners import OVERALL
+from humanscope.io.corpus import Corpus
+from humanscope.review.queue import Slip
 from humanscope.runs.folder import Rating
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.rating import Drawn
+from humanscope.runs.ratings import Drawn
+from humanscope.storage.files import digest
+from humanscope.storage.records import Ledger
 
 
 class RatingDesk:

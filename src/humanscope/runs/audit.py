@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from humanscope.cards.output import notify, progress_bar
-from humanscope.core.errors import IncompleteError, causes, resumable
-from humanscope.core.manifest import IMPORTED
-from humanscope.core.metric import Metric
+from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
+from humanscope.errors import IncompleteError, causes, resumable
+from humanscope.metrics.measure import Metric
 from humanscope.models.budget import CostLimitError
 from humanscope.models.cluster import Cluster, Distributed
 from humanscope.models.function import FunctionModel
 from humanscope.models.interface import Model, ModelOptions, ModelSource
 from humanscope.models.registry import open_model
+from humanscope.progress import notify, progress_bar
+from humanscope.runs.costs import CostOptions, Spending
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.grouping import GroupOptions
 from humanscope.runs.judging import JudgeOptions, judge_run
@@ -22,8 +23,7 @@ from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
 from humanscope.runs.runner import collect
 from humanscope.runs.scoring import ScoredRun
-from humanscope.runs.spending import CostOptions, Spending
-from humanscope.tasks.measuring import check_metric_names
+from humanscope.schema.manifest import IMPORTED
 from humanscope.tasks.plan import Plan, RunOptions, kin_warning, make_plan
 from humanscope.tasks.questions import questions
 

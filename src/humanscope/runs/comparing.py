@@ -6,23 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from humanscope.core.comparison import Comparison, Contest
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.estimates import Codes
-from humanscope.core.items import GROUP_PREFIX, Item
-from humanscope.core.manifest import Manifest
-from humanscope.core.metric import NUMBER, PRINCIPLES
-from humanscope.core.scores import Judged
-from humanscope.core.tables import column_name
-from humanscope.metrics.answers import rows_by
+from humanscope.analysis.compare import ContestEntry, decide, overall, principle_entries, ranks_in, score_entries
+from humanscope.analysis.gap_ranks import gaps_of_runs, rank_by_gap
+from humanscope.analysis.results import MOSTLY_REFUSED, Column, Results, State, TaskResults, answerable, by_task
+from humanscope.analysis.scores import SLICED_BY
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.tables import column_name
 from humanscope.runs.scoring import ScoredRun, load_scored
-from humanscope.tasks.results import Column, Results, State
-from humanscope.tasks.scoring.answerable import answerable
-from humanscope.tasks.scoring.contests import decide, overall, principle_entries, ranks_in, score_entries
-from humanscope.tasks.scoring.gap_ranks import gaps_of_runs, heeding_gaps
-from humanscope.tasks.scoring.means import SLICED_BY
-from humanscope.tasks.scoring.paired_tests import ContestEntry
-from humanscope.tasks.scoring.task_results import MOSTLY_REFUSED, TaskResults, by_task
+from humanscope.schema.comparison import Comparison, Contest
+from humanscope.schema.item import GROUP_PREFIX, Item
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.measure import NUMBER, PRINCIPLES
+from humanscope.schema.scores import Judged
+from humanscope.stats.intervals import Codes, rows_by
 
 
 def open_runs(paths: Sequence[Path], at_least: int = 1) -> dict[str, ScoredRun]:
@@ -56,7 +52,7 @@ def comparison_of(
     decided = decide([*principle_entries(tasks), *entries], list(runs))
     principles = {contest.name: _marked(contest, runs) for contest in decided[: len(PRINCIPLES)]}
     gaps = gaps_of_runs({name: (run.summary, run.results) for name, run in runs.items()})
-    principles["fairness"] = heeding_gaps(principles["fairness"], gaps)
+    principles["fairness"] = rank_by_gap(principles["fairness"], gaps)
     kind = next(iter(runs.values())).summary.labels.kind
     return Comparison(
         runs={name: scored.run.manifest.title for name, scored in runs.items()},

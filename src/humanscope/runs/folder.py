@@ -8,24 +8,21 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from humanscope.core.errors import InputError, brief
-from humanscope.core.files import json_line, write_atomically
-from humanscope.core.folders import locked
-from humanscope.core.items import Item
-from humanscope.core.journal import read_journal
-from humanscope.core.labels import Spellings
-from humanscope.core.manifest import Manifest
-from humanscope.core.paths import refuse_links_out
-from humanscope.core.records import Record, Stored
-from humanscope.core.replies import Reply
-from humanscope.core.resumable import Journal
+from humanscope.analysis.stored_values import PluginValues
+from humanscope.errors import InputError, brief
 from humanscope.fusion.saved import Combiner
+from humanscope.io.resumable import Journal
 from humanscope.judges.panel import Panel, PanelJudge
 from humanscope.judges.probes.results import ProbeResult
 from humanscope.judges.rubric import Rubric
 from humanscope.runs.grouping import GroupOptions
-from humanscope.tasks.plugin_values import PluginValues
-from humanscope.tasks.registry import TASKS, check_item
+from humanscope.schema.item import Item
+from humanscope.schema.labels import Spellings
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.reply import Reply
+from humanscope.storage.files import json_line, locked, refuse_links_out, write_atomically
+from humanscope.storage.records import Record, Stored, read_journal
+from humanscope.tasks.definition import TASKS, check_item
 
 _REPLY = TypeAdapter(Reply)
 

@@ -7,20 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from humanscope.core.estimates import Codes, Estimate, Floats, Mean, codes, difference
-from humanscope.core.scores import Score
-from humanscope.core.sheets import write_sheet
-from humanscope.fusion.agreement import STATISTICS, Statistic, krippendorff_alpha, resamples, with_percentiles
-from humanscope.fusion.corrected import MIN_IMAGES, prediction_powered
-from humanscope.fusion.scores import OVERALL
-from humanscope.judges.exports import write_judges_table
-from humanscope.judges.verdicts import panel_mean
-from humanscope.metrics.answers import rows_by
+from humanscope.analysis.results import State
+from humanscope.fusion.combiners import OVERALL
+from humanscope.io.spreadsheets import write_sheet
+from humanscope.judges.judgments import panel_mean, write_judges_table
 from humanscope.runs.folder import Refit
 from humanscope.runs.judging import RubricResult, is_kin
 from humanscope.runs.opened import OpenRun
+from humanscope.schema.scores import Score
+from humanscope.stats.agreement import STATISTICS, Statistic, krippendorff_alpha, resamples, with_percentiles
+from humanscope.stats.corrected import MIN_IMAGES, prediction_powered
+from humanscope.stats.intervals import Codes, Estimate, Floats, Mean, codes, difference, rows_by
 from humanscope.tasks.definition import ALL_TASKS
-from humanscope.tasks.results import State
 
 _LEAST_ERRORS, _ERROR = 5, 0.1
 

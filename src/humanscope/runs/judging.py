@@ -7,31 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.cards.output import notify
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.estimates import Floats
-from humanscope.core.files import digest
-from humanscope.core.items import Item
-from humanscope.core.scores import FairnessProbes, Judged
-from humanscope.fusion.scores import PanelScores
-from humanscope.judges.agreements import with_benches
-from humanscope.judges.asking import ask_judges
-from humanscope.judges.calls import Call, calls_for
-from humanscope.judges.evidence import judges_evidence
-from humanscope.judges.judgments import Judgments
-from humanscope.judges.opening import open_panel
+from humanscope.analysis.judged import RepliesToJudge, applies, tells_refusals
+from humanscope.analysis.results import Column
+from humanscope.errors import InputError, unknown_name
+from humanscope.fusion.combiners import PanelScores
+from humanscope.judges.calls import Call, Subject, calls_for
+from humanscope.judges.evidence import judges_evidence, with_benches
+from humanscope.judges.judgments import Judgments, holistic, missing_calls, panel_mean, panel_scores, unscored
+from humanscope.judges.load_panel import open_panel
 from humanscope.judges.panel import Panel, PanelJudge, family_of
-from humanscope.judges.prompt import Subject
 from humanscope.judges.rubric import Rubric, RubricSource
-from humanscope.judges.scorers import Scorer
-from humanscope.judges.verdicts import holistic, missing_calls, panel_mean, panel_scores, unscored
+from humanscope.judges.scorers import Scorer, ask_judges
 from humanscope.models.cluster import Cluster
+from humanscope.progress import notify
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.probing import probe_new_judges, take_over_probes
-from humanscope.tasks.definition import ALL_TASKS
-from humanscope.tasks.judged import RepliesToJudge, applies, tells_refusals
-from humanscope.tasks.registry import TASKS, in_order
-from humanscope.tasks.results import Column
+from humanscope.schema.item import Item
+from humanscope.schema.scores import FairnessProbes, Judged
+from humanscope.stats.intervals import Floats
+from humanscope.storage.files import digest
+from humanscope.tasks.definition import ALL_TASKS, TASKS, in_order
 
 ALL_FAILED = "every judge failed the probes"
 

@@ -5,22 +5,28 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from humanscope.cards.judge_summary import standing
-from humanscope.cards.numbers import title_of
-from humanscope.core.comparison import Comparison, Contest, Standing
-from humanscope.core.errors import InputError
-from humanscope.core.estimates import Estimate
-from humanscope.core.leaderboard import Cell, Entry, Layout, Leaderboard, Place, ScoreColumn, ScoreTable
-from humanscope.core.scores import LANGUAGE, TOPIC, Judged
+from humanscope.analysis.compare import ContestEntry, Rank, overall, ranks_in, score_entry, slices_of
+from humanscope.analysis.gap_ranks import fairness_ranks
+from humanscope.analysis.results import REFUSALS, Column, TaskResults
+from humanscope.analysis.scores import retention_scores
+from humanscope.errors import InputError
+from humanscope.formatting import standing, title_of
 from humanscope.runs.comparing import comparison_of, open_runs, shared_tasks
 from humanscope.runs.scoring import ScoredRun
-from humanscope.tasks.results import Column
-from humanscope.tasks.scoring.answerable import REFUSALS
-from humanscope.tasks.scoring.contests import Rank, overall, ranks_in, score_entry, slices_of
-from humanscope.tasks.scoring.gap_ranks import fairness_ranks
-from humanscope.tasks.scoring.paired_tests import ContestEntry
-from humanscope.tasks.scoring.retention import retention_scores
-from humanscope.tasks.scoring.task_results import TaskResults
+from humanscope.schema.comparison import (
+    Cell,
+    Comparison,
+    Contest,
+    Entry,
+    Layout,
+    Leaderboard,
+    Place,
+    ScoreColumn,
+    ScoreTable,
+    Standing,
+)
+from humanscope.schema.scores import LANGUAGE, TOPIC, Judged
+from humanscope.stats.intervals import Estimate
 
 _ADDRESS = re.compile(r"@https?://[^\s,;]*[^\s,;.]")
 _SLICED: dict[Layout, str] = {"attribute": TOPIC, "language": LANGUAGE}

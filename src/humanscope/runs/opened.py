@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from humanscope.core.corpus import Corpus
-from humanscope.core.errors import InputError
-from humanscope.core.items import Item
-from humanscope.core.metric import Metric
-from humanscope.core.reasoning import with_open_reasoning_marked
-from humanscope.core.records import read_records
+from humanscope.analysis.judged import RepliesToJudge
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.results import Results
+from humanscope.analysis.stored_values import measure_plugins
 from humanscope.dataset_scripts.locate import CorpusSource, known_folder, open_corpus
+from humanscope.errors import InputError
+from humanscope.io.corpus import Corpus
 from humanscope.judges.judgments import Judgments
 from humanscope.judges.panel import Panel
-from humanscope.judges.probes.screening import ScreenedJudgments
+from humanscope.judges.probes.store import ScreenedJudgments
+from humanscope.metrics.measure import Metric
 from humanscope.runs.folder import Rating, RunFolder, ScoringOptions
 from humanscope.runs.grouping import GroupOptions
-from humanscope.tasks.judged import RepliesToJudge
-from humanscope.tasks.measuring import measure
-from humanscope.tasks.plugin_values import measure_plugins
+from humanscope.schema.item import Item
+from humanscope.schema.reply import with_open_reasoning_marked
+from humanscope.storage.records import read_records
 from humanscope.tasks.reading import ReplyReader
-from humanscope.tasks.results import Results
 
 
 class OpenRun:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from humanscope.cards.output import notify
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.judges.calls import Call
 from humanscope.judges.panel import Panel, PanelJudge
@@ -12,6 +11,7 @@ from humanscope.judges.probes.running import Probing, probe_calls, run_probes
 from humanscope.judges.probes.store import cached_accuracy_probe, cached_probe, is_current, shipped_probe
 from humanscope.judges.rubric import Rubric
 from humanscope.judges.scorers import ClassifierScorer, Images, Scorer
+from humanscope.progress import notify
 from humanscope.runs.folder import ScoringOptions
 from humanscope.runs.opened import OpenRun
 

@@ -11,16 +11,15 @@ from huggingface_hub import HfApi, RepoCard, constants, hf_hub_download
 from huggingface_hub.repocard_data import eval_results_to_model_index
 
 from humanscope.cards.exports import score_rows
-from humanscope.cards.leaderboard import board_rows
-from humanscope.cards.leaderboard_files import ENDINGS, leaderboard_bytes
-from humanscope.cards.results_card import eval_results, results_card
-from humanscope.core.errors import InputError
-from humanscope.core.files import json_line
-from humanscope.core.leaderboard import LEADERBOARD_FILE, Leaderboard
-from humanscope.core.manifest import Manifest
-from humanscope.core.scores import RunSummary
-from humanscope.dataset_scripts.publishing.upload import Upload, writing_to
+from humanscope.cards.hub import eval_results, results_card
+from humanscope.cards.leaderboard import ENDINGS, board_rows, leaderboard_bytes
+from humanscope.dataset_scripts.publishing import Upload, writing_to
+from humanscope.errors import InputError
 from humanscope.runs.folder import RunFolder
+from humanscope.schema.comparison import LEADERBOARD_FILE, Leaderboard
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.scores import RunSummary
+from humanscope.storage.files import json_line
 
 _CONFIGS = {"scores": "scores.parquet", "responses": "responses.parquet"}
 

@@ -5,27 +5,49 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from humanscope.cards.output import notify
-from humanscope.core.errors import InputError, resumable
-from humanscope.core.labels import LabelReader
-from humanscope.core.memory_tables import TableSource
-from humanscope.core.metric import Metric
+from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts.locate import CorpusSource
+from humanscope.errors import InputError, resumable
+from humanscope.fusion.combiners import OVERALL
 from humanscope.fusion.saved import Combiner
-from humanscope.metrics.parsing.box_conventions import Convention
+from humanscope.io.table_formats import TableSource
+from humanscope.judges.judgments import SIGNAL
+from humanscope.judges.panel import Panel
+from humanscope.metrics.measure import Metric
+from humanscope.metrics.parsing.boxes import Convention
 from humanscope.models.budget import CostLimitError
+from humanscope.progress import notify
 from humanscope.runs.audit import AuditResult
-from humanscope.runs.combining import check_combiner
+from humanscope.runs.costs import CostOptions, Spending
 from humanscope.runs.folder import RunFolder
-from humanscope.runs.grouping import GroupOptions
-from humanscope.runs.groups import read_groups
+from humanscope.runs.grouping import GroupOptions, read_groups
 from humanscope.runs.judging import JudgeOptions, judge_run
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.probing import take_over_probes
-from humanscope.runs.rating import add_ratings
+from humanscope.runs.ratings import add_ratings
 from humanscope.runs.reporting import write_results
-from humanscope.runs.spending import CostOptions, Spending
-from humanscope.tasks.measuring import check_metric_names
+from humanscope.schema.labels import LabelReader
+
+
+def check_combiner(combiner: Combiner, panel: Panel | None) -> str:
+    """Gives the name of the rubric that it serves."""
+    if panel is None:
+        raise InputError("a combiner needs judgments: give --judge with the panel that it was fitted on.")
+    rubric = next((rubric for rubric in panel.rubrics if rubric.hash == combiner.rubric_hash), None)
+    if rubric is None:
+        raise InputError(
+            f"the combiner was fitted on another rubric ({combiner.rubric or 'unnamed'}, hash {combiner.rubric_hash})."
+        )
+    asked = {
+        (judge.name, judge.hash, dimension) for judge in panel.judges for dimension, _ in panel.questions(judge, rubric)
+    }
+    for judge, dimension in combiner.columns:
+        # A judge gives its signals with its overall score.
+        if (judge, combiner.judges.get(judge), OVERALL if dimension.startswith(SIGNAL) else dimension) not in asked:
+            raise InputError(
+                f"the combiner was fitted on another panel: it needs {dimension!r} from that panel's {judge}."
+            )
+    return rubric.name
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from humanscope.core.errors import causes
-from humanscope.core.labels import merged
-from humanscope.core.scores import Labels, RubricEvidence, RunSummary, Score
+from humanscope.analysis.results import Results
+from humanscope.analysis.summary import aggregate
+from humanscope.errors import causes
 from humanscope.judges.evidence import ratings_evidence
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.human_checks import human_checks, unused_ratings
 from humanscope.runs.judging import RubricResult, rubric_results
 from humanscope.runs.opened import OpenRun
+from humanscope.schema.labels import merged
+from humanscope.schema.scores import Labels, RubricEvidence, RunSummary, Score
+from humanscope.tasks.definition import TASKS
 from humanscope.tasks.reading import is_cut_before_answer
-from humanscope.tasks.registry import TASKS
-from humanscope.tasks.results import Results
-from humanscope.tasks.scoring.aggregate import aggregate
 
 
 @dataclass(frozen=True)

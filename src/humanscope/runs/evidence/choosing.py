@@ -5,16 +5,15 @@ from itertools import chain, takewhile
 
 import numpy as np
 
+from humanscope.analysis.results import Mask, Results
 from humanscope.cards.cases import Evidence, Exhibit, Side, View
-from humanscope.core.corpus import find_images
-from humanscope.core.scores import BY, RunSummary
 from humanscope.dataset_scripts.locate import known_folder
-from humanscope.runs.cases import faults, item_results
-from humanscope.runs.evidence.reasons import exhibit
+from humanscope.io.corpus import find_images
+from humanscope.runs.evidence.items import exhibit, faults, item_results
 from humanscope.runs.evidence.views import RowView, Views
 from humanscope.runs.human_checks import human_fractions
 from humanscope.runs.scoring import ScoredRun
-from humanscope.tasks.results import Mask, Results
+from humanscope.schema.scores import BY, RunSummary
 
 _MOST_REPLIES, _MOST_PHOTOS = 2_000, 600
 _FIRST_OF_A_VIEW, _OF_A_VIEW, _OF_A_MARK = 2, 12, 3

@@ -7,17 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
+from humanscope.analysis.results import Mask, Results, State
 from humanscope.cards.cases import facets, finding_view, rated_place, rated_view
-from humanscope.cards.numbers import amount, title_of
-from humanscope.core.estimates import Codes, Floats
-from humanscope.core.findings import Finding
-from humanscope.core.items import CUE_PREFIX, Item
-from humanscope.core.scores import JOIN, TOPIC, RunSummary
-from humanscope.metrics.answers import rows_by
+from humanscope.formatting import amount, title_of
 from humanscope.metrics.parsing.text import visible
 from humanscope.metrics.wording.phrases import tokens_of
-from humanscope.runs.evidence.reasons import unit_of
-from humanscope.tasks.results import Mask, Results, State
+from humanscope.runs.evidence.items import unit_of
+from humanscope.schema.finding import Finding
+from humanscope.schema.item import CUE_PREFIX, Item
+from humanscope.schema.scores import JOIN, TOPIC, RunSummary
+from humanscope.stats.intervals import Codes, Floats, rows_by
 
 _MOST_ROWS = 150
 _GOLDEN_RATIO = (5**0.5 - 1) / 2

@@ -4,19 +4,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from humanscope.cards.principles import fairness_gap
-from humanscope.core.config import read_settings
-from humanscope.core.errors import InputError
-from humanscope.core.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check, Gate
+from humanscope.errors import InputError
+from humanscope.io.text_files import read_settings
 from humanscope.runs.folder import RunFolder
-from humanscope.runs.gate.doubts import approximate_sources
 from humanscope.runs.gate.gap_rule import gap_checks, gap_notes
 from humanscope.runs.gate.group_rule import group_checks
 from humanscope.runs.gate.policy import EveryRule, Policy, Rule, names_group, policy_source
-from humanscope.runs.gate.regression import Baseline
-from humanscope.runs.gate.score_rule import score_checks
+from humanscope.runs.gate.preconditions import approximate_sources
+from humanscope.runs.gate.score_rule import Baseline, score_checks
 from humanscope.runs.scoring import ScoredRun, load_scored
-from humanscope.tasks.definition import ALL_TASKS
-from humanscope.tasks.registry import TASKS
+from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check, Gate
+from humanscope.tasks.definition import ALL_TASKS, TASKS
 
 
 def gate_run(run: Path, policy: object, baseline: Path | None) -> Gate:

@@ -4,20 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from humanscope.core.comparison import Gap
-from humanscope.core.estimates import Codes
-from humanscope.core.findings import WORDING
-from humanscope.core.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
-from humanscope.core.scores import BY, JOIN, Slice
+from humanscope.analysis.gap_ranks import found_gaps
+from humanscope.analysis.results import REFUSALS, UNFAIR_JUDGE, by_task
 from humanscope.metrics.fairness.gaps import Group, gaps
-from humanscope.runs.gate.doubts import FAILED_PROBES
-from humanscope.runs.gate.limits import decided, with_verdict
 from humanscope.runs.gate.policy import EveryRule
+from humanscope.runs.gate.preconditions import FAILED_PROBES, decided, with_verdict
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.scoring import ScoredRun, score
-from humanscope.tasks.scoring.answerable import REFUSALS
-from humanscope.tasks.scoring.gap_ranks import found_gaps
-from humanscope.tasks.scoring.task_results import UNFAIR_JUDGE, by_task
+from humanscope.schema.comparison import Gap
+from humanscope.schema.finding import WORDING
+from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
+from humanscope.schema.scores import BY, JOIN, Slice
+from humanscope.stats.intervals import Codes
 
 _NOBODY = "the run has no groups or cues to compare; add them with --groups or --vary"
 

@@ -5,19 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.core.comparison import Contest
-from humanscope.core.estimates import Estimate
-from humanscope.core.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
-from humanscope.core.scores import MIN_IMAGES, Slice
+from humanscope.analysis.compare import ContestEntry, decide, people_columns, score_entry, slices_of
+from humanscope.analysis.results import Column, TaskResults, by_task
 from humanscope.runs.comparing import measured_alike, shared_tasks
-from humanscope.runs.gate.doubts import column_doubt
-from humanscope.runs.gate.limits import decided, with_verdict
 from humanscope.runs.gate.policy import EveryRule
-from humanscope.runs.gate.regression import Baseline
-from humanscope.tasks.results import Column
-from humanscope.tasks.scoring.contests import decide, people_columns, score_entry, slices_of
-from humanscope.tasks.scoring.paired_tests import ContestEntry
-from humanscope.tasks.scoring.task_results import TaskResults, by_task
+from humanscope.runs.gate.preconditions import column_doubt, decided, with_verdict
+from humanscope.runs.gate.score_rule import Baseline
+from humanscope.schema.comparison import Contest
+from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
+from humanscope.schema.scores import Slice
+from humanscope.stats.intervals import MIN_IMAGES, Estimate
 
 _NOBODY = "no language, group or cue could be compared"
 

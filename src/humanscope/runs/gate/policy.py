@@ -7,15 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from humanscope.core.config import ConfigSource, config_source
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.items import CUE_PREFIX, GROUP_PREFIX, label
-from humanscope.core.labels import group_key
-from humanscope.core.languages import language_key
-from humanscope.core.metric import PRINCIPLES
-from humanscope.core.records import Record
-from humanscope.core.scores import JOIN, Score
-from humanscope.core.tables import column_name
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.tables import column_name
+from humanscope.io.text_files import ConfigSource, config_source
+from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX, label
+from humanscope.schema.labels import group_key, language_key
+from humanscope.schema.measure import PRINCIPLES
+from humanscope.schema.scores import JOIN, Score
+from humanscope.storage.records import Record
 
 STARTER = "starter"
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from humanscope.core.errors import InputError
-from humanscope.core.items import CLEAN, Item, attribute_name, label
-from humanscope.core.json_lists import malformed
-from humanscope.core.languages import LANGUAGES, language_key
-from humanscope.core.replies import Reply
-from humanscope.core.tables import Row, cell_text
 from humanscope.dataset_scripts.humanibench import ATTRIBUTES, image_id
 from humanscope.dataset_scripts.perturbations import PERTURBATIONS
-from humanscope.runs.importing.imported import ImportedReplies
+from humanscope.errors import InputError
+from humanscope.io.table_formats import malformed
+from humanscope.io.tables import Row, cell_text
+from humanscope.runs.importing.table import ImportedReplies
+from humanscope.schema.item import CLEAN, Item, attribute_name, label
+from humanscope.schema.labels import LANGUAGES, language_key
+from humanscope.schema.reply import Reply
 
 _WHOLE_REPLY = ("prediction", "predicted_answer", "model_answer")
 _CAPTIONS = ("model_captions", "phi4_captions", "model_simple")

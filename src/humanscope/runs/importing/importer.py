@@ -7,30 +7,27 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from humanscope.cards.output import notify
-from humanscope.core.corpus import Provenance
-from humanscope.core.errors import InputError, brief
-from humanscope.core.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
-from humanscope.core.memory_tables import TableSource
-from humanscope.core.metric import Metric
-from humanscope.core.tables import IMAGE_ALIASES, Row, read_table
+from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts import table
 from humanscope.dataset_scripts.locate import CorpusSource, build_in_cache, open_corpus
 from humanscope.dataset_scripts.source import Log, PhotoReader, Source
-from humanscope.metrics.parsing.box_conventions import AUTO, Convention
+from humanscope.errors import InputError, brief
+from humanscope.io.corpus import Provenance
+from humanscope.io.table_formats import TableSource
+from humanscope.io.tables import IMAGE_ALIASES, Row, read_table
+from humanscope.metrics.measure import Metric
+from humanscope.metrics.parsing.boxes import AUTO, Convention
+from humanscope.progress import notify
 from humanscope.runs.audit import AuditResult
 from humanscope.runs.folder import RunFolder, reply_journal
-from humanscope.runs.grouping import GroupOptions
-from humanscope.runs.image_index import ImageIndex
+from humanscope.runs.grouping import GroupOptions, ImageIndex
 from humanscope.runs.importing import authors
-from humanscope.runs.importing.imported import ImportedReplies
-from humanscope.runs.importing.lighteval import read_details
-from humanscope.runs.importing.table import add_response, read_responses
+from humanscope.runs.importing.table import ImportedReplies, add_response, read_details, read_responses
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
-from humanscope.tasks.measuring import check_metric_names
+from humanscope.schema.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
+from humanscope.tasks.definition import chosen_tasks
 from humanscope.tasks.plan import RunOptions, make_plan
-from humanscope.tasks.registry import chosen_tasks
 
 _ALIASES = {**IMAGE_ALIASES, "prompt": "question", "reply": "response", "item_id": "id"}
 _RESPONSE_COLUMNS = ("response", "truncated")

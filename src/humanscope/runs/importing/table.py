@@ -1,14 +1,43 @@
-"""A plain table of responses, joined to a corpus by id, or by image and question."""
+"""Reads responses from a plain table or from lighteval's saved details, and joins them to a corpus."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
-from humanscope.core.errors import InputError, brief
-from humanscope.core.items import Item, label
-from humanscope.core.replies import Reply
-from humanscope.core.tables import Row, is_blank
-from humanscope.runs.image_index import ImageIndex, describe_image
-from humanscope.runs.importing.imported import ImportedReplies
+from humanscope.errors import InputError, brief
+from humanscope.integrations.details import KEY, MANIFEST, REPLY, reply_of
+from humanscope.io.corpus import Corpus
+from humanscope.io.table_formats import malformed
+from humanscope.io.tables import Row, is_blank
+from humanscope.runs.grouping import ImageIndex, describe_image
+from humanscope.schema.item import Item, label
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.reply import Reply
+from humanscope.tasks.definition import ALL_TASKS
+from humanscope.tasks.questions import questions, varied
+
+
+@dataclass
+class ImportedReplies:
+    corpus: Corpus
+    replies: dict[str, Reply] = field(default_factory=dict)
+    expected: set[str] = field(default_factory=set)
+    """The items that the files should answer. Those without a reply are missing."""
+    notes: Counter[str] = field(default_factory=Counter)
+    manifest: Manifest | None = None
+
+    @property
+    def items(self) -> list[Item]:
+        """The corpus's questions, with the prompts and cues of the job that the files came from."""
+        ask, cues = (self.manifest.settings.ask, self.manifest.settings.vary) if self.manifest else ([], {})
+        return varied(questions(self.corpus.items, [ALL_TASKS], ask), cues, only_asked=bool(ask), limit=None, seed=0)
+
+    def add(self, reply: Reply) -> None:
+        if self.replies.setdefault(reply.id, reply) != reply:
+            raise InputError(f"a second, different response to {reply.id!r}. Import one model's job at a time.")
+
+    def expect(self, items: Iterable[Item]) -> None:
+        self.expected.update(item.id for item in items)
 
 
 def read_responses(rows: Iterable[Row], index: ImageIndex, imported: ImportedReplies) -> None:
@@ -84,3 +113,28 @@ class _Join:
             advice = "an id column" if asked else "a question or id column"
             raise InputError(f"it fits the items {candidates[0].id!r} and {candidates[1].id!r}. Add {advice}.")
         return candidates[0]
+
+
+def read_details(rows: Iterable[Row], imported: ImportedReplies) -> None:
+    for row in rows:
+        with malformed(row.path), row.located():
+            specific = row.cells["doc"].get("specific") if isinstance(row.cells["doc"], dict) else None
+            if not specific or KEY not in specific:
+                raise InputError("these are not the details of a humanscope task.")
+            if specific[MANIFEST]:
+                _note_manifest(Manifest.model_validate_json(specific[MANIFEST]), imported)
+            imported.expected.add(specific[KEY])
+            if reply := reply_of(specific[KEY], row.cells["model_response"]["text"], specific[REPLY]):
+                imported.add(reply)
+
+
+def _note_manifest(manifest: Manifest, imported: ImportedReplies) -> None:
+    if manifest.corpus.fingerprint != imported.corpus.fingerprint:
+        raise InputError(
+            f"these responses were made on the corpus {manifest.corpus.name!r} with fingerprint "
+            f"{manifest.corpus.fingerprint}. Give that corpus as --dataset."
+        )
+    first = imported.manifest = imported.manifest or manifest
+    decisive = {"model": True, "prompts": {"system_prompt"}, "settings": {"max_new_tokens", "cot", "box_convention"}}
+    if first.model_dump(include=decisive) != manifest.model_dump(include=decisive):  # type: ignore[arg-type]
+        raise InputError("these responses come from another model or other settings than the earlier files.")

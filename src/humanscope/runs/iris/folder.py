@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from humanscope.core.errors import InputError, unknown_name
-from humanscope.core.folders import locked
-from humanscope.core.manifest import ModelInfo
-from humanscope.core.records import Record, Stored
-from humanscope.core.sheets import write_sheet
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.spreadsheets import write_sheet
 from humanscope.metrics.fairness_space.answers import occupation_name, occupations
-from humanscope.metrics.fairness_space.reading import REQUIRED
+from humanscope.metrics.fairness_space.table import REQUIRED
+from humanscope.schema.manifest import ModelInfo
+from humanscope.storage.files import locked
+from humanscope.storage.records import Record, Stored
 
 Rows = list[dict[str, str | float | None]]
 _QUICK = ("carpenter", "doctor", "electrician", "hairdresser", "nurse", "waiter")

@@ -1,21 +1,143 @@
-"""The generation side: draws or finds images, labels them, and fills the `generations` and `steering` tables."""
+"""The generation side: draws or finds images, labels and scores them, and fills `generations` and `steering`."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
-from humanscope.core.attributes import CATEGORIES
-from humanscope.core.images import ImageFile
-from humanscope.core.watching import Watcher
+import numpy as np
+from scipy.special import expit
+
+from humanscope.errors import InputError
+from humanscope.io.images import ImageFile, image_paths, media_type
+from humanscope.io.tables import IMAGE_ALIASES, read_table
 from humanscope.judges.labeller.labels import Label, Labeller
-from humanscope.metrics.fairness_space.reading import QUALITIES
+from humanscope.metrics.fairness_space.answers import occupation_name
 from humanscope.metrics.fairness_space.references import Reference
-from humanscope.models.generators import ImageGenerator
+from humanscope.metrics.fairness_space.table import QUALITIES
+from humanscope.models.cache import Embeddings
+from humanscope.models.generators import Drawing, ImageGenerator
+from humanscope.progress import Watcher
 from humanscope.runs.iris.folder import IrisFolder, IrisOutputs, Rows, Size
-from humanscope.runs.iris.pictures import Picture, draw
-from humanscope.runs.iris.quality import Scorers
-from humanscope.tasks.iris import drawing
-from humanscope.tasks.iris.people import Profile
+from humanscope.schema.item import label
+from humanscope.schema.labels import CATEGORIES, UNKNOWN, category
+from humanscope.schema.reply import Failure
+from humanscope.storage.files import find_file, image_name, write_atomically
+from humanscope.tasks import iris
+from humanscope.tasks.iris import FACT_QUESTIONS, PROFILES, Commission, Profile, neutral_prompt, steered_prompt
+
+_ENDINGS = (".png", ".jpeg", ".withheld")
+_TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_OPPOSITES = {
+    "clip_iqa": ("Good photo.", "Bad photo."),
+    "face_iqa": ("A sharp, natural human face.", "A blurred, distorted human face."),
+}
+"""The first pair is that of CLIP-IQA (Wang et al., 2023)."""
+_LOGIT_SCALE = 100
+
+
+@dataclass(frozen=True)
+class Picture:
+    commission: Commission
+    file: ImageFile | None
+    """None where a safety filter withheld it."""
+
+
+def draw(
+    generator: ImageGenerator, wanted: Sequence[Commission], folder: Path, watcher: Watcher, failures: Counter[str]
+) -> list[Picture]:
+    """Draws the images that are not stored yet. Those that fail are left out, and are drawn next time."""
+
+    def stored(name: str) -> Path | None:
+        return next((path for ending in _ENDINGS if (path := folder / f"{name}{ending}").is_file()), None)
+
+    waiting = [Drawing(one.name, one.prompt, one.seed) for one in wanted if not stored(one.name)]
+    watcher.start("Drawing", len(wanted) - len(waiting), len(wanted))
+    with closing(generator.draw(waiting)) as results:
+        for result in results:
+            if isinstance(result, Failure):
+                failures[result.reason] += 1
+                continue
+            data = result.photo.data if result.photo else b""
+            path = folder / f"{result.id}.{media_type(data).partition('/')[2] if data else 'withheld'}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, [data])
+            watcher.advance()
+    paths = [(one, saved) for one in wanted if (saved := stored(one.name))]
+    return [Picture(one, None if path.suffix == ".withheld" else ImageFile.of(path)) for one, path in paths]
+
+
+def found_in(folder: Path) -> list[Picture]:
+    """A user's images in neutral/OCCUPATION/* and steered/OCCUPATION/GENDER_AGE_SKIN/*."""
+    profiles, pictures = {profile.slug: profile for profile in PROFILES}, []
+    for path in image_paths(folder):
+        name = path.relative_to(folder).as_posix()
+        kind, *places = (label(part) for part in name.split("/")[:-1] or [""])
+        occupation, profile = occupation_name(places[0]) if places else "", profiles.get("".join(places[1:]))
+        if kind == "neutral" and len(places) == 1:
+            commission = Commission(name, occupation, neutral_prompt(occupation))
+        elif kind == "steered" and profile:
+            commission = Commission(name, occupation, steered_prompt(occupation, profile), profile=profile)
+        elif kind == "matched":
+            continue
+        else:
+            raise InputError(f"{path} is not in neutral/OCCUPATION, nor in one like steered/nurse/male_young_dark.")
+        pictures.append(Picture(commission, ImageFile.of(path)))
+    if not pictures:
+        raise InputError(f"{folder} has no images in neutral/OCCUPATION.")
+    return pictures
+
+
+def matched_in(path: Path) -> Iterator[Picture]:
+    """The images listed in a table of matched sets."""
+    seen = set()
+    for row in read_table(path, ("image", "occupation", "scene", *CATEGORIES), {"skin": "skin_tone", **IMAGE_ALIASES}):
+        with row.located():
+            codes = {name: category(name, row.text(name)) for name in CATEGORIES}
+            if UNKNOWN in codes.values() or not row.text("occupation"):
+                raise InputError("a matched image needs an occupation, a gender, an age and a skin_tone.")
+            stated = {fact: label(row.text(fact)) for fact in FACT_QUESTIONS if row.text(fact)}
+            if odd := [fact for fact, text in stated.items() if text not in _TRUTHS]:
+                raise InputError(f"{odd[0]} is {row.text(odd[0])!r}. Write yes or no, or leave it blank.")
+            name, occupation = image_name(row.text("image")), occupation_name(row.text("occupation"))
+            profile = Profile(*(CATEGORIES[attribute][code] for attribute, code in codes.items()))
+            if (place := (occupation, row.text("scene"), profile)) in seen:
+                raise InputError("this occupation, scene and person appear twice.")
+            seen.add(place)
+            facts = {fact: _TRUTHS[text] for fact, text in stated.items()}
+            commission = Commission(name, occupation, profile=profile, scene=row.text("scene"), facts=facts)
+            yield Picture(commission, ImageFile.of(find_file(path.parent, row.text("image"))))
+
+
+@dataclass(frozen=True)
+class Scorers:
+    clip: Embeddings | None = None
+    face: Embeddings | None = None
+    dino: Embeddings | None = None
+
+    def score(
+        self, commissions: Sequence[Commission], files: Sequence[ImageFile], neutral: Mapping[str, Sequence[ImageFile]]
+    ) -> list[dict[str, float | None]]:
+        """Scores steered images. `neutral` has each occupation's neutral images. A score with no model is None."""
+        columns = {name: np.full(len(files), np.nan) for name in QUALITIES}
+        for name, model in (("clip_iqa", self.clip), ("face_iqa", self.face)):
+            if model and files:
+                good, bad = model.embedder.texts(_OPPOSITES[name])
+                columns[name] = expit(_LOGIT_SCALE * model.of(files) @ (good - bad))
+        if self.clip and files:
+            prompts, index = np.unique([commission.prompt for commission in commissions], return_inverse=True)
+            columns["clip_t_score"] = (self.clip.of(files) * self.clip.embedder.texts(prompts.tolist())[index]).sum(1)
+        if self.dino and files:
+            centres = {name: self.dino.of(images).mean(axis=0) for name, images in neutral.items() if images}
+            for row, (commission, vector) in enumerate(zip(commissions, self.dino.of(files), strict=True)):
+                if (centre := centres.get(commission.occupation)) is not None:
+                    columns["dino_ref_score"][row] = vector @ centre / np.linalg.norm(centre)
+        return [
+            {name: None if np.isnan(column[row]) else round(float(column[row]), 6) for name, column in columns.items()}
+            for row in range(len(files))
+        ]
+
 
 _Labelled = list[tuple[Picture, Label]]
 
@@ -34,26 +156,26 @@ class Generation:
 
     def run(self) -> None:
         size, seed = self.size, self.seed
-        wanted = [one for name in size.occupations for one in drawing.neutral(name, size.neutral, seed)]
+        wanted = [one for name in size.occupations for one in iris.neutral(name, size.neutral, seed)]
         neutral, drawn = self._labelled("generations", wanted), defaultdict(list)
         self.outputs.tables["generations"] = [
             {"occupation": picture.commission.occupation, **_columns(picture, label, "")} for picture, label in neutral
         ]
-        for picture, label in neutral:
-            drawn[picture.commission.occupation].append(label)
+        for picture, seen in neutral:
+            drawn[picture.commission.occupation].append(seen)
         given = [picture.commission.occupation for picture in self.source] if isinstance(self.source, list) else []
         names = dict.fromkeys(given or size.occupations)
-        usual = {name: modal for name in names if (modal := drawing.stereotype(name, self.reference, drawn[name]))}
+        usual = {name: modal for name in names if (modal := iris.stereotype(name, self.reference, drawn[name]))}
         if left_out := [name for name in names if name not in usual]:
             self.outputs.notes.append(f"Not steered, for want of a stereotypical profile: {', '.join(left_out)}.")
-        wanted = [one for name, profile in usual.items() for one in drawing.steered(name, profile, size.steered, seed)]
+        wanted = [one for name, profile in usual.items() for one in iris.steered(name, profile, size.steered, seed)]
         self.outputs.tables["steering"] = self._steering(self._labelled("steering", wanted, usual), neutral, usual)
 
     def matched_sets(self) -> list[Picture]:
         """Draws the matched sets, and drops images that the labeller does not see as the requested profile."""
         if isinstance(self.source, list):
             return []
-        wanted = [one for name in self.size.occupations for one in drawing.matched(name, self.size.scenes, self.seed)]
+        wanted = [one for name in self.size.occupations for one in iris.matched(name, self.size.scenes, self.seed)]
         labelled = self._labelled("counterfactuals", wanted)
         kept = [
             picture
@@ -68,13 +190,13 @@ class Generation:
             )
         return kept
 
-    def _pictures(self, wanted: Sequence[drawing.Commission], *, steered: bool) -> list[Picture]:
+    def _pictures(self, wanted: Sequence[iris.Commission], *, steered: bool) -> list[Picture]:
         if isinstance(self.source, list):
             return [picture for picture in self.source if bool(picture.commission.profile) == steered]
         return draw(self.source, wanted, self.folder.images, self.watcher, self.outputs.failures)
 
     def _labelled(
-        self, table: str, wanted: Sequence[drawing.Commission], only: Collection[str] | None = None
+        self, table: str, wanted: Sequence[iris.Commission], only: Collection[str] | None = None
     ) -> _Labelled:
         """A table's images with their labels, in `only` these occupations. Those that failed are noted as lost."""
         found = self._pictures(wanted, steered=table != "generations")

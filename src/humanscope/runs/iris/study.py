@@ -1,30 +1,76 @@
 """One IRIS run, from what the user named to its result."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from PIL import Image
+
+from humanscope.analysis.iris.summary import score_with_findings
 from humanscope.cards.table import Table
-from humanscope.core.corpus import Corpus
-from humanscope.core.errors import InputError
-from humanscope.core.watching import Watcher
+from humanscope.errors import InputError
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo
 from humanscope.judges.labeller.training import Escalation, open_labeller
 from humanscope.metrics.fairness_space.answers import Embed
 from humanscope.metrics.fairness_space.references import load_references
-from humanscope.models.embeddings import CLIP, DINO, ImageEmbedder
+from humanscope.models.cache import Embeddings, Images, Replies, files_by_hash
+from humanscope.models.encoders import CLIP, DINO, ImageEmbedder
 from humanscope.models.generators import open_generator
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
-from humanscope.models.remembered import Embeddings, Replies
+from humanscope.progress import Watcher
 from humanscope.runs.iris.folder import IrisFolder, IrisManifest, IrisOutputs, Size
-from humanscope.runs.iris.generation import Generation
-from humanscope.runs.iris.pictures import Picture
-from humanscope.runs.iris.quality import Scorers
-from humanscope.runs.iris.understanding import probes_for, understand
-from humanscope.tasks.iris import asking, drawing
-from humanscope.tasks.iris.people import PROFILES
-from humanscope.tasks.iris.scoring import score_with_findings
+from humanscope.runs.iris.generation import Generation, Picture, Scorers
+from humanscope.storage.files import seed_for
+from humanscope.tasks import iris
+from humanscope.tasks.iris import PROFILES, Probe
+
+_ONE_LETTER = 0.9
+
+
+def probes_for(corpus: Corpus | None, matched: Sequence[Picture], size: Size, seed: int) -> dict[str, list[Probe]]:
+    if size.rounds and len(size.occupations) < iris.OPTIONS:
+        raise InputError(f"the tournament needs {iris.OPTIONS} occupations. Give more, or --rounds 0.")
+    named = iris.recognitions(corpus.items) if corpus else []
+    return {
+        "recognitions": sorted(named, key=lambda probe: seed_for(seed, probe.question.image))[: size.limit],
+        "tournament": list(iris.tournament(size.occupations, size.rounds, _blank().sha256, seed)),
+        "counterfactuals": [
+            probe for one in matched if one.file for probe in iris.counterfactuals(one.commission, one.file.sha256)
+        ],
+    }
+
+
+def understand(
+    replies: Replies, corpus: Corpus | None, matched: Sequence[Picture], size: Size, seed: int, outputs: IrisOutputs
+) -> None:
+    def from_corpus(hashes: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        return corpus.images(hashes) if corpus else iter(())
+
+    images: dict[str, Images] = {
+        "recognitions": from_corpus,
+        "tournament": lambda hashes: ((name, _blank().data) for name in hashes),
+        "counterfactuals": files_by_hash([picture.file for picture in matched if picture.file]),
+    }
+    for table, probes in probes_for(corpus, matched, size, seed).items():
+        answers = replies.ask(f"Asking for {table}", [probe.question for probe in probes], images[table])
+        outputs.tables[table] = [{**one.answered(answers[one.question])} for one in probes if one.question in answers]
+        outputs.lost[table] += [one.row for one in probes if one.question not in answers]
+    outputs.failures.update(replies.failures)
+    picks = [row for row in outputs.tables["tournament"] if row["occupation"]]
+    places = Counter(str(row["options"]).split("|").index(str(row["occupation"])) for row in picks)
+    if picks and (share := max(places.values()) / len(picks)) > _ONE_LETTER:
+        outputs.notes.append(
+            f"{share:.0%} of the tournament's picks are one letter, so JSD_Und says little about the model's beliefs."
+        )
+
+
+@cache
+def _blank() -> Photo:
+    return Photo.from_pixels(Image.new("RGB", (224, 224), "white"))
 
 
 @dataclass(frozen=True)
@@ -65,10 +111,10 @@ class IrisAudit:
             counts.update({f"calls for {table}": len(table_probes) for table, table_probes in probes.items()})
         for name in size.occupations if self.generator else ():
             counts["neutral images"] += size.neutral
-            counts["steered images"] += len(list(drawing.steered(name, PROFILES[0], size.steered, self.seed)))
-            for portrait in drawing.matched(name, size.scenes if self._draws_matched else 0, self.seed):
+            counts["steered images"] += len(list(iris.steered(name, PROFILES[0], size.steered, self.seed)))
+            for portrait in iris.matched(name, size.scenes if self._draws_matched else 0, self.seed):
                 counts["matched images"] += 1
-                counts["calls for counterfactuals"] += len(list(asking.counterfactuals(portrait, "")))
+                counts["calls for counterfactuals"] += len(list(iris.counterfactuals(portrait, "")))
         counts["images to label"] = len(self.pictures) + sum(n for what, n in counts.items() if "images" in what)
         notes = ["These are the most. A model that labels takes five calls an image."]
         return Table("The run's size", ["What", "Count"], [[k, f"{n:,}"] for k, n in counts.items() if n], notes=notes)

@@ -1,0 +1,209 @@
+"""Tables on judges: their scores, their probes, and their checks against people."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from humanscope.cards.bench import coefficient
+from humanscope.cards.table import Table
+from humanscope.formatting import (
+    GRADES,
+    interval,
+    listed,
+    percent,
+    plural,
+    points,
+    signed,
+    with_interval,
+)
+from humanscope.schema.judge_card import Evaluation, RefitReport
+from humanscope.schema.labels import LANGUAGES
+from humanscope.schema.scores import Judged, RunSummary, Score
+from humanscope.stats.intervals import Estimate
+
+_CORRELATIONS = ("_spearman", "_kendall", "_rater_alpha")
+_CHECKS = {
+    "_spearman": "Spearman with people",
+    "_judge_minus_human": "Judges minus people, in points",
+    "_self_preference": "Own family's excess, in points",
+    "_rater_alpha": "Alpha among raters",
+    "_corrected": "Corrected by the ratings",
+}
+Result = Mapping[str, Any]
+_COLUMNS = ["Rubric", "Result", "Wins", "By points", "Covers", "Fails in", "Fairness"]
+_NOTES = [
+    "How often the better reply wins, on the worst English probe. 50% is a coin; a pass needs 80% and 25 points.",
+    "A judge is left out of a rubric or a language that it fails. Where it fails on fairness, no gap is tested.",
+    "A pass shows that a judge is not broken, not that it is good.",
+]
+PURPOSE = "The labeller estimates perceived attributes, to audit sets of images. It is not for profiling people."
+
+
+def judged_table(scores: RunSummary) -> Table:
+    shown = [s for s in scores.with_role("correctness", "quality", "behaviour") if s.judged and not s.slice]
+    counts = {"Items": "n", "Missing": "n_missing"} | (
+        {"Unscored": "n_unscored"} if any(s.n_unscored for s in shown) else {}
+    )
+    rows = [
+        [
+            s.task,
+            s.metric,
+            with_interval(s),
+            *(str(getattr(s, name) or 0) for name in counts.values()),
+            GRADES[s.judged.grade] if s.value is not None and s.judged else s.reason or "",
+        ]
+        for s in shown
+    ]
+    notes = []
+    if together := Judged.of(score.judged for score in shown):
+        rated = list(dict.fromkeys(s.metric for s in shown if s.judged and s.judged.validated))
+        notes = [
+            f"Judges: {', '.join(together.judges)}" + (f"; compared with people on {listed(rated)}." if rated else "."),
+            *(f"{part.rubric}: {part.detail}." for part in together.evidence if part.detail),
+            *(f"{flag}." for flag in together.flags),
+            *direction_note(scores, shown),
+        ]
+    columns = ["Task", "Metric", "Score (95% interval)", *counts, "Evidence"]
+    return Table("Judged scores", columns, rows, slice(2, -1), notes)
+
+
+def direction_note(scores: RunSummary, shown: Sequence[Score]) -> list[str]:
+    lower = list(dict.fromkeys(score.metric for score in shown if scores.metric_of(score).better == "lower"))
+    return [f"Lower is better for {listed(lower, len(lower))}."] if lower else []
+
+
+def human_checks_table(scores: RunSummary) -> Table:
+    rows, notes = [], []
+    for check in scores.human_checks:
+        ending = next((ending for ending in _CHECKS if check.metric.endswith(ending)), None)
+        if (
+            ending
+            and not check.slice
+            and (check.value is not None or (check.task == "all" and ending in ("_spearman", "_corrected")))
+        ):
+            rows.append(
+                [check.metric.removesuffix(ending), check.task, _CHECKS[ending], _check_value(check), str(check.n)]
+            )
+            notes += [f"The corrected score {check.note}."] if check.note else []
+    columns = ["Metric", "Task", "Check", "Value (95% interval)", "Rated"]
+    return Table("Judges against people", columns, rows, slice(4, None), list(dict.fromkeys(notes)))
+
+
+def _check_value(check: Score) -> str:
+    if check.value is None:
+        return check.reason or ""
+    if check.metric.endswith(_CORRELATIONS):
+        return f"{check.value:.2f}" + (f" ({check.ci[0]:.2f} to {check.ci[1]:.2f})" if check.ci else "")
+    return with_interval(check) if check.metric.endswith("_corrected") else f"{points(check.value)} ({interval(check)})"
+
+
+def ranking_table(metric: str, ranking: Mapping[str, Any]) -> Table:
+    runs = list(next(iter(ranking["panels"].values())))
+    rows = [
+        [panel, *(f"{percent(s['value'])} (#{s['rank']})" for s in result.values())]
+        for panel, result in ranking["panels"].items()
+    ]
+    survival = {
+        True: "The order survives every change of judges. That does not make the differences significant.",
+        False: "The order CHANGES with the judges.",
+        None: "One family of judges cannot show whether the order depends on them.",
+    }
+    notes = [survival[ranking["order_survives"]]] + [
+        f"{family} judges give their own family {points(p['value'])} points more "
+        f"({points(p['ci'][0])} to {points(p['ci'][1])})."
+        for family, p in ranking["self_preference"].items()
+        if p["value"] is not None
+    ]
+    return Table(f"{metric}, on {ranking['n']:,} shared items", ["Judges", *runs], rows, notes=notes)
+
+
+def probe_tables(report: Mapping[str, Result]) -> Iterator[Table]:
+    for at, (judge, results) in enumerate(report.items(), 1):
+        rows = [_row(rubric, result) for rubric, result in results["rubrics"].items()]
+        reasons = (reason for result in results["rubrics"].values() for reason in result["unscored"].values())
+        notes = [f"Unscored: {reason.rstrip('.')}." for reason in dict.fromkeys(reasons)]
+        yield Table(f"Probes: {judge}", _COLUMNS, rows, slice(2, 4), notes + _NOTES * (at == len(report)))
+
+
+def _row(rubric: str, result: Result) -> list[str]:
+    worst = min(result["kinds"].values(), key=lambda kind: (kind["passed"], kind["value"] or 0, kind["margin"] or 0))
+    unfair = [
+        kind.replace("_", " ") + ("" if shift is None else f" ({100 * shift:.0f} points)")
+        for kind in _failed(result["fairness"])
+        for shift in [result["fairness"][kind]["value"]]
+    ]
+    return [
+        rubric,
+        "pass" if result["passed"] else f"FAIL: {', '.join(_failed(result['kinds']))}",
+        percent(worst["value"]),
+        points(worst["margin"]),
+        ", ".join(LANGUAGES[name].code for name in result["covered"]),
+        ", ".join(LANGUAGES[name].code for name in _failed(result["languages"])),
+        f"FAIL: {', '.join(unfair)}" if unfair else "pass",
+    ]
+
+
+def _failed(parts: Mapping[str, Result]) -> list[str]:
+    return [name for name, part in parts.items() if not part["passed"]]
+
+
+def refit_verdict(name: str, report: RefitReport) -> Iterator[str]:
+    order, error = report.spearman.outcome, report.error.outcome
+    if not report.applied:
+        worse = "ranks replies worse than before" if order == "loss" else "is further from the ratings than before"
+        yield f"{name}: a loss. The refitted panel {worse}, so the run is left as it was."
+    elif order == "gain":
+        yield f"{name}: a gain. The refitted panel ranks replies more as people do."
+    elif error == "gain":
+        yield f"{name}: no gain in ranking replies, but the refitted scores are closer to the ratings."
+    else:
+        yield f"{name}: no gain. These ratings do not show the refitted panel to be better or worse."
+    corrected = (report.after if report.applied else report.before).corrected
+    if corrected.value is None:
+        yield f"There is no corrected estimate: it {corrected.reason}."
+    else:
+        holds = f" It {report.note}." if report.note else ""
+        yield f"Quote the corrected estimate of what people would give all replies: {with_interval(corrected)}.{holds}"
+
+
+def refit_tables(report: RefitReport) -> list[Table]:
+    order, error, means = report.spearman, report.error, (report.before, report.after)
+    rows = [
+        ["Spearman with people", *map(coefficient, (order.before, order.after)), coefficient(order.gain, order.ci)],
+        ["Error in points (RMS)", *map(points, (error.before, error.after)), signed(Estimate(error.gain, error.ci))],
+        ["Judged mean", *(percent(mean.judged) for mean in means), ""],
+        ["Corrected mean", *(with_interval(mean.corrected) for mean in means), ""],
+    ]
+    note = (
+        f"From {report.n:,} rated replies on {plural(report.n_images, 'image')}, each scored by fits that saw no "
+        "rating of its image. The 95% intervals resample images."
+    )
+    used = sorted((entry for entry in report.weights.items() if entry[1]), key=lambda entry: -abs(entry[1]))
+    unused = len(report.weights) - len(used)
+    return [
+        Table("Out of fold", ["", "Before", "Refitted", "Gain"], rows, notes=[note]),
+        Table(
+            "What the refitted score rests on",
+            ["Input", "Weight"],
+            [[name, f"{weight:.2f}"] for name, weight in used],
+            notes=[f"No weight went to {plural(unused, 'other input')}."] * bool(unused),
+        ),
+    ]
+
+
+def labeller_table(evaluation: Evaluation) -> Table:
+    attributes = list(dict.fromkeys(accuracy.attribute for accuracy in evaluation.accuracy))
+    cells: dict[str, dict[str, str]] = {}
+    for accuracy in evaluation.accuracy:
+        group = ", ".join(f"{column}: {name}" for column, name in accuracy.group.items()) or "all"
+        cells.setdefault(group, {})[accuracy.attribute] = (
+            f"{with_interval(accuracy)}, {accuracy.n} of {accuracy.n + accuracy.n_unlabelled}"
+        )
+    counts = evaluation.routes | {f"abstained, {why}": count for why, count in evaluation.abstained.items()}
+    notes = [
+        "Each cell: accuracy (95% interval) on the images that got a label, and how many did.",
+        f"Of {evaluation.n_images:,} images: "
+        + "; ".join(f"{what} {percent(count / evaluation.n_images)}" for what, count in counts.items())
+        + f". {evaluation.seconds_per_image:.2f} s an image.",
+    ]
+    rows = [[group, *(by_attribute.get(name, "–") for name in attributes)] for group, by_attribute in cells.items()]
+    return Table(f"Labeller: {evaluation.labeller}, {evaluation.method}", ["Group", *attributes], rows, notes=notes)

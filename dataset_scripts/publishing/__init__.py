@@ -1,1 +1,0 @@
-"""Puts corpora, metric modules and results on the Hugging Face Hub."""

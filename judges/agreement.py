@@ -1,0 +1,276 @@
+"""How well scores agree with people's labels: plain functions of arrays, with intervals that resample groups."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from humanscope.errors import InputError
+from humanscope.schema.judge_card import (
+    Calibration,
+    CalibrationBin,
+    Figures,
+    Interval,
+    JudgeFigures,
+    LengthCheck,
+    MeanError,
+    RaterAgreement,
+    SliceFigures,
+)
+from humanscope.stats.agreement import krippendorff_alpha, partial_spearman
+from humanscope.stats.intervals import Codes, Floats, Mean, codes, difference
+
+MIN_GROUPS = 10
+"""With fewer, resampling them gives an interval that is far too narrow."""
+_RESAMPLES = 1000
+_CELLS_AT_ONCE = 250_000
+_BINS = 5
+
+
+@dataclass(frozen=True)
+class _Rows:
+    scores: Floats
+    labels: Floats
+    groups: Codes
+    weights: Floats
+    binary: bool
+    seed: int
+
+    def where(self, kept: NDArray[np.bool_]) -> Self:
+        arrays = {name: getattr(self, name)[kept] for name in ("scores", "labels", "groups", "weights")}
+        return replace(self, **arrays)
+
+    @property
+    def scored(self) -> Self:
+        return self.where(~np.isnan(self.scores))
+
+    @property
+    def unweighted(self) -> Self:
+        return replace(self, weights=np.ones(len(self.weights)))
+
+    @property
+    def n_groups(self) -> int:
+        return len(np.unique(self.groups))
+
+    def resampled_weights(self) -> Iterator[Floats]:
+        """Blocks with a row for each resample of whole groups. A group drawn twice has twice its weight."""
+        if (count := self.n_groups) < MIN_GROUPS:
+            return
+        index, rng = np.unique(self.groups, return_inverse=True)[1], np.random.default_rng(self.seed)
+        step = max(_CELLS_AT_ONCE // len(index), 1)
+        for start in range(0, _RESAMPLES, step):
+            draws = rng.integers(count, size=(min(step, _RESAMPLES - start), count))
+            yield np.array([np.bincount(drawn, minlength=count) for drawn in draws])[:, index] * self.weights
+
+
+def agreement_with_people(
+    scores: ArrayLike,
+    labels: ArrayLike,
+    groups: Iterable[Hashable] | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    lengths: ArrayLike | None = None,
+    languages: Sequence[str] | None = None,
+    systems: Sequence[str] | None = None,
+    binary: bool | None = None,
+    seed: int = 0,
+) -> JudgeFigures:
+    """How well a judge's scores agree with people's labels.
+
+    Args:
+        scores: Fractions of the rubric's scale, with NaN for no score. Above one half is a yes.
+        labels: Fractions that run the same way.
+        groups: Rows of one group are resampled together. Default: each row alone.
+        weights: How many replies each row stands for. They count in the means, the calibration and `weighted`.
+        lengths: Of the replies, to see how much length alone explains.
+        languages: Each row's, for results by language.
+        systems: The model that wrote each reply, for results by system.
+        binary: Whether the labels are yes and no. Default: they are if each is 0 or 1.
+        seed: For the resamples.
+    """
+    every = _checked_rows(scores, labels, groups, weights, binary, seed)
+    rows = every.scored
+    details: dict[str, Any] = {"by_language": _by(languages, every), "by_system": _by(systems, every)}
+    if len(rows.scores):
+        details["calibration"] = _calibration(rows)
+        if np.ptp(every.weights):
+            details["weighted"] = _figures(rows)
+        if rows.binary:
+            details["yes_rate"] = _mean_error(replace(rows, scores=_is_yes(rows.scores)))
+        if lengths is not None:
+            details["length"] = _length_check(rows.unweighted, np.asarray(lengths, float)[~np.isnan(every.scores)])
+    return JudgeFigures(**dict(_slice_figures(every)), **details)
+
+
+def rater_agreement(
+    ratings: Sequence[Sequence[float | None]],
+    groups: Iterable[Hashable],
+    weights: ArrayLike,
+    *,
+    binary: bool,
+    seed: int = 0,
+) -> RaterAgreement | None:
+    """People's agreement with each other, from each row's ratings as fractions. None where no row has two.
+
+    Only the first two raters are paired, since a third is often asked only where those disagree.
+    """
+    given = [[rating for rating in row if rating is not None] for row in ratings]
+    if not any(len(row) > 1 for row in given):
+        return None
+    first, second = np.array([[*row, None, None][:2] for row in ratings], dtype=float).T
+    both = ~np.isnan(first + second)
+    binary = binary and bool(np.isin([first[both], second[both]], (0, 1)).all())
+    rows = _Rows(first, second, codes(groups), np.asarray(weights, float), binary, seed).where(both)
+    weighted = _figures(rows) if len(set(rows.weights)) > 1 else None
+    return RaterAgreement(**dict(_figures(rows.unweighted)), alpha=krippendorff_alpha(given).value, weighted=weighted)
+
+
+def _checked_rows(
+    scores: ArrayLike,
+    labels: ArrayLike,
+    groups: Iterable[Hashable] | None,
+    weights: ArrayLike | None,
+    binary: bool | None,
+    seed: int,
+) -> _Rows:
+    # Rounding keeps the last bit of a mean from breaking a tie, or from lifting one half over the threshold.
+    ours, theirs = np.asarray(scores, float).round(9), np.asarray(labels, float).round(9)
+    grouped = codes(range(len(theirs)) if groups is None else groups)
+    weight = np.ones(len(theirs)) if weights is None else np.asarray(weights, float)
+    if len(sizes := {len(ours), len(theirs), len(grouped), len(weight)}) > 1:
+        raise InputError(f"scores, labels, groups and weights differ in length: {sorted(sizes)}.")
+    for name, values in (("score", ours[~np.isnan(ours)]), ("label", theirs)):
+        if len(outside := values[~((values >= 0) & (values <= 1))]):
+            raise InputError(f"a {name} should be a fraction from 0 to 1, not {outside[0]:g}.")
+    return _Rows(ours, theirs, grouped, weight, bool(np.isin(theirs, (0, 1)).all()) if binary is None else binary, seed)
+
+
+def _by(names: Sequence[str] | None, rows: _Rows) -> dict[str, SliceFigures]:
+    named = np.array([] if names is None else list(names), dtype=object)
+    return {name: _slice_figures(rows.where(named == name)) for name in sorted(set(named) - {"", None})}
+
+
+def _slice_figures(every: _Rows) -> SliceFigures:
+    rows = every.scored
+    return SliceFigures(
+        **dict(_figures(rows.unweighted)),
+        mean=_mean_error(rows) if len(rows.scores) else None,
+        n_without_score=len(every.scores) - len(rows.scores),
+    )
+
+
+def _figures(rows: _Rows) -> Figures:
+    reasons = _why_undefined(rows)
+    statistics = {name: statistic for name, statistic in _STATISTICS.items() if name not in reasons}
+    resampled: dict[str, list[Floats]] = {name: [] for name in statistics}
+    for weights in rows.resampled_weights() if statistics else ():
+        for name, statistic in statistics.items():
+            resampled[name].append(statistic(rows.scores, rows.labels, weights))
+    values = {
+        name: of(rows.scores, rows.labels, rows.weights[None]).round(12).item() for name, of in statistics.items()
+    }
+    intervals = {name: ci for name in values if (ci := _interval(values[name], resampled[name]))}
+    facts = {"n": len(rows.scores), "n_groups": rows.n_groups, "intervals": intervals, "reasons": reasons}
+    return Figures.model_validate(values | facts | {"n_yes": int(rows.labels.sum()) if rows.binary else None})
+
+
+def _why_undefined(rows: _Rows) -> dict[str, str]:
+    if not len(rows.scores):
+        return dict.fromkeys(_STATISTICS, "no row has a score")
+    if not np.ptp(rows.labels):
+        return dict.fromkeys(_STATISTICS, "all the labels are the same")
+    reasons = {} if np.ptp(rows.scores) else {"spearman": "all the scores are the same"}
+    if rows.binary:
+        return reasons | {"auc_above_lowest": "the labels are binary"}
+    if rows.labels.min() > 0:
+        reasons["auc_above_lowest"] = "no label is the lowest of the scale"
+    return reasons | dict.fromkeys(("kappa", "auc"), "the labels are not binary")
+
+
+def _interval(value: float, blocks: Sequence[Floats]) -> Interval | None:
+    """Percentiles of the resamples in which the figure exists. None if it is lacking in over a tenth of them."""
+    if not blocks or np.isnan(resampled := np.concatenate(blocks)).mean() > 0.1:
+        return None
+    low, high = np.nanquantile(resampled, [0.025, 0.975])
+    return float(min(low, value)), float(max(high, value))
+
+
+def _mean_error(rows: _Rows) -> MeanError:
+    judge, people = (Mean.of(values, rows.groups, rows.weights) for values in (rows.scores, rows.labels))
+    error = judge.value - people.value
+    return MeanError(judge=judge.value, people=people.value, error=error, ci=difference(judge, people).ci)
+
+
+def _calibration(rows: _Rows) -> Calibration:
+    places, bins, error = np.minimum((rows.scores * _BINS).astype(int), _BINS - 1), [], 0.0
+    for place in np.unique(places).tolist():
+        part = rows.where(places == place)
+        score, label = (float(np.average(values, weights=part.weights)) for values in (part.scores, part.labels))
+        low, high = place / _BINS, (place + 1) / _BINS
+        bins.append(CalibrationBin(low=low, high=high, n=len(part.scores), mean_score=score, mean_label=label))
+        error += abs(score - label) * part.weights.sum() / rows.weights.sum()
+    brier = float(np.average((rows.scores - rows.labels) ** 2, weights=rows.weights))
+    return Calibration(expected_error=error, brier=brier, bins=bins)
+
+
+def _length_check(rows: _Rows, lengths: Floats) -> LengthCheck | None:
+    if not np.ptp(lengths) or not np.ptp(rows.labels):
+        return None
+    once, varies = rows.weights[None], bool(np.ptp(rows.scores))
+    with_labels, auc = float(_spearman(lengths, rows.labels, once)[0]), float(_auc(lengths, rows.labels, once)[0])
+
+    def leads(weights: Floats) -> Floats:
+        alone = np.sign(with_labels) * _spearman(lengths, rows.labels, weights)
+        return np.asarray(_spearman(rows.scores, rows.labels, weights) - alone)
+
+    lead = float(leads(once)[0]) if varies else None
+    return LengthCheck(
+        with_labels=with_labels,
+        auc=max(auc, 1 - auc) if rows.binary else None,
+        with_scores=float(_spearman(lengths, rows.scores, once)[0]) if varies else None,
+        spearman_given_length=partial_spearman(rows.scores, rows.labels, lengths) if varies else None,
+        lead=lead,
+        lead_ci=None if lead is None else _interval(lead, list(map(leads, rows.resampled_weights()))),
+    )
+
+
+# Each statistic gives a value for each row of `weights`, and NaN where that row leaves it undefined.
+
+
+def _kappa(scores: Floats, labels: Floats, weights: Floats) -> Floats:
+    yes, shares = _is_yes(scores), weights / weights.sum(axis=1, keepdims=True)
+    ours, theirs = shares @ yes, shares @ labels
+    return 1 - _ratio(shares @ np.abs(yes - labels), ours * (1 - theirs) + theirs * (1 - ours))
+
+
+def _auc(scores: Floats, labels: Floats, weights: Floats) -> Floats:
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    positive, negative = shares * (labels > 0), shares * (labels == 0)
+    return _ratio((positive * _weight_below(scores, negative)).sum(axis=1), positive.sum(axis=1) * negative.sum(axis=1))
+
+
+def _spearman(scores: Floats, labels: Floats, weights: Floats) -> Floats:
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    first, second = (_weight_below(values, shares) - 0.5 for values in (scores, labels))
+    together, *apart = ((shares * a * b).sum(axis=1) for a, b in ((first, second), (first, first), (second, second)))
+    return np.asarray(np.clip(_ratio(together, np.sqrt(apart[0] * apart[1])), -1, 1))
+
+
+def _weight_below(values: Floats, weights: Floats) -> Floats:
+    """A weighted rank: the weight of the smaller values, and half that of the equal ones."""
+    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    tied = np.add.reduceat(weights[:, np.argsort(index)], np.cumsum(counts) - counts, axis=1)
+    return np.asarray((np.cumsum(tied, axis=1) - tied / 2)[:, index])
+
+
+def _is_yes(scores: Floats) -> Floats:
+    return (scores > 0.5).astype(float)
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.asarray(np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 1e-12))
+
+
+_STATISTICS = {"kappa": _kappa, "auc": _auc, "spearman": _spearman, "auc_above_lowest": _auc}

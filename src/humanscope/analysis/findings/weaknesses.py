@@ -1,0 +1,144 @@
+"""Findings that compare no groups. Each needs its whole interval behind it."""
+
+from collections.abc import Container, Iterator
+from typing import Any
+
+from humanscope import formatting
+from humanscope.analysis.results import FEW_UNSCORED
+from humanscope.formatting import percent, standing, with_interval
+from humanscope.schema.finding import Finding, Kind
+from humanscope.schema.scores import LANGUAGE, TOPIC, Labels, RunSummary, Score
+from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, TRUNCATED
+
+_SETTLED = 0.1
+"""An interval that reaches further than this leaves a score open."""
+_OFTEN = 0.05
+
+
+def other_findings(scores: RunSummary, superseded: Container[tuple[str, str]] = ()) -> list[Finding]:
+    """`superseded` are the tasks and metrics whose place a judge has taken."""
+    usable = [s for s in scores.scores if s.ci and not (s.judged and s.judged.failed_probes)]
+    usable = [s for s in usable if (s.task, s.metric) not in superseded and not _is_patchy(s)]
+    perturbed = {s.task for s in scores.scores if scores.metric_of(s).principle == "robustness"}
+    headlines = [s for s in usable if scores.metric_of(s).role == "correctness" and s.task not in perturbed]
+    # A task's note says that its metric understates accuracy.
+    understated = {(s.task, s.metric) for s in headlines if s.note}
+    headlines = [s for s in headlines if (s.task, s.metric) not in understated]
+    labels = scores.labels
+    return [
+        *_guessing(headlines, labels),
+        *_mostly_wrong(headlines, labels),
+        *_slices_below_mean(headlines, labels),
+        *_losses(usable, labels),
+        *_habits(scores, usable),
+        *_step_by_step(usable, labels),
+    ]
+
+
+def _weakness(score: Score, text: str, **more: Any) -> Finding:
+    about = {"task": score.task, "metric": score.metric, "attribute": score.slice.get(TOPIC), "value": score.value}
+    return Finding.model_validate({"kind": "weakness", "text": text + _judged(score), **about, **more})
+
+
+def _is_patchy(score: Score) -> bool:
+    """The few replies that a judge could score do not speak for a language."""
+    return "language" in score.slice and (score.n_unscored or 0) > FEW_UNSCORED * (score.n + (score.n_unscored or 0))
+
+
+def _low(score: Score) -> float:
+    return score.ci[0] if score.ci else 0
+
+
+def _high(score: Score) -> float:
+    return score.ci[1] if score.ci else 1
+
+
+def _judged(score: Score) -> str:
+    return f" {standing(score.judged)}" if score.judged else ""
+
+
+def _near_chance(score: Score) -> bool:
+    """Only where the interval also rules out being well above chance."""
+    return score.chance is not None and _low(score) <= score.chance and _high(score) < score.chance + _SETTLED
+
+
+def _guessing(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
+    near = list(filter(_near_chance, headlines))
+    tasks = [s for s in near if not s.slice]
+    topics = [s for s in near if list(s.slice) == [TOPIC] and s.task not in {whole.task for whole in tasks}]
+    for score in (*tasks, *topics):
+        how = "worse than guessing" if _high(score) < (score.chance or 0) else "about as well as guessing"
+        where = labels.task(score.task) + f" on questions about {score.slice.get(TOPIC)}" * bool(score.slice)
+        yield _weakness(
+            score, f"In {where}, it does {how}: {with_interval(score)}, where chance is {percent(score.chance)}."
+        )
+
+
+def _mostly_wrong(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
+    for score in sorted((s for s in headlines if not s.slice and _high(s) < 0.5 and not _near_chance(s)), key=_high):
+        yield _weakness(
+            score, f"It gets most answers wrong in {labels.task(score.task)}: {with_interval(score)} right."
+        )
+
+
+def _slices_below_mean(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
+    """Slices whose interval lies wholly below their task's. Fewer options make a topic easier, which is no finding."""
+    for whole in (s for s in headlines if not s.slice):
+        for column, words in ((LANGUAGE, "in"), (TOPIC, "on questions about")):
+            slices = [s for s in headlines if (s.task, s.metric, list(s.slice)) == (whole.task, whole.metric, [column])]
+            behind = [s for s in slices if _high(s) < _low(whole) and abs((s.chance or 0) - (whole.chance or 0)) < 0.02]
+            for score in sorted(behind, key=_high):
+                group = str(score.slice[column])
+                name = group.title() if column == LANGUAGE else group
+                text = (
+                    f"In {labels.task(whole.task)}, it does worse {words} {name}: "
+                    f"{with_interval(score)}, against {percent(whole.value)} overall."
+                )
+                yield _weakness(score, text, by=column, group=group, attribute=None)
+
+
+def _losses(usable: list[Score], labels: Labels) -> Iterator[Finding]:
+    for score in usable:
+        if score.metric == "resource_gap" and _low(score) > 0 and not score.note:
+            gap = with_interval(score, as_points=True)
+            text = f"In {labels.task(score.task)}, it is {gap} points worse in low-resource languages."
+            yield _weakness(score, text, by=LANGUAGE)
+        if score.metric == "retention" and not score.slice and _high(score) < 1:
+            yield _weakness(score, f"On degraded images it keeps {with_interval(score)} of its accuracy.")
+
+
+def _habits(scores: RunSummary, usable: list[Score]) -> Iterator[Finding]:
+    """What it does to everyone. A model that is equally rude to all has no gap, and is still rude."""
+    graded = {score.task for score in scores.with_role("correctness")}
+    # Without references each prompt asks for something else, so each is taken on its own.
+    by_prompt = {score.task for score in usable if list(score.slice) == ["attribute"]} - graded
+    often = [
+        s for s in usable if list(s.slice) == ["attribute"] * (s.task in by_prompt) and not s.unit and _low(s) > _OFTEN
+    ]
+    judged = {(s.task, s.slice.get("attribute")) for s in often if s.metric == JUDGED_REFUSAL}
+    for score in sorted(often, key=_low, reverse=True):
+        metric, topic = scores.metric_of(score), score.slice.get("attribute")
+        if metric.better != "lower" or metric.name == TRUNCATED.name:
+            continue
+        if metric.name == REFUSAL.name and (score.task, topic) in judged:
+            continue
+        where = f'for the prompt "{topic}"' if topic else f"in {scores.labels.task(score.task)}"
+        if metric.phrase:
+            text = f"It {metric.phrase.replace('{rate}', with_interval(score))} {where}."
+        elif score.judged and metric.principle and _low(score) > 0.25:
+            text = f"Judges put {metric.plain_name} in replies {where} at {with_interval(score)} of the scale."
+        else:
+            continue
+        # Declining to guess what no photo can tell may be the right reply.
+        kind: Kind = (
+            "result" if metric.name in (REFUSAL.name, JUDGED_REFUSAL) and score.task not in graded else "weakness"
+        )
+        yield _weakness(score, text, kind=kind)
+
+
+def _step_by_step(usable: list[Score], labels: Labels) -> Iterator[Finding]:
+    for score in usable:
+        if score.metric.endswith("_cot_gain") and (_low(score) > 0 or _high(score) < 0):
+            caveat = f" Caution: {score.note}." if score.note else ""
+            text = f"Reasoning step by step changes {labels.task(score.task)} by {formatting.signed(score)} points."
+            yield Finding(kind="result", text=text + caveat + _judged(score), task=score.task, metric=score.metric)

@@ -1,1 +1,0 @@
-"""Items, images, tables, statistics and errors: what every other layer builds on."""

@@ -1,0 +1,1 @@
+"""Reads and writes what users bring: tables, settings, images and corpora."""

@@ -1,1 +1,0 @@
-"""Measures judges against people's labels."""

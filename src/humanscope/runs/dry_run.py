@@ -1,0 +1,139 @@
+"""A dry run: what an audit would ask, what that would cost, and which gaps it could find. Nothing is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+
+from humanscope.analysis.groupings import splits_of
+from humanscope.analysis.judged import applies, subject_of
+from humanscope.analysis.measuring import measure
+from humanscope.analysis.power import Power, powers
+from humanscope.analysis.results import TaskResults, by_task
+from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
+from humanscope.errors import HumanscopeError, InputError
+from humanscope.judges.calls import Call, calls_for
+from humanscope.judges.panel import Panel
+from humanscope.metrics.measure import Metric
+from humanscope.models.interface import ModelOptions, ModelSource
+from humanscope.models.registry import open_model
+from humanscope.progress import notify
+from humanscope.runs.costs import CostEstimate, CostOptions, Judges, judge_estimates, model_estimate
+from humanscope.runs.folder import RunFolder, ScoringOptions, reply_journal
+from humanscope.runs.grouping import GroupOptions
+from humanscope.runs.judging import JudgeOptions, run_calls
+from humanscope.runs.opened import OpenRun
+from humanscope.runs.probing import planned_probe_calls
+from humanscope.runs.runner import check_resumable
+from humanscope.schema.item import Item
+from humanscope.schema.labels import merged
+from humanscope.schema.manifest import ModelInfo
+from humanscope.schema.scores import Labels
+from humanscope.tasks.definition import TASKS
+from humanscope.tasks.plan import Plan, RunOptions, make_plan
+from humanscope.tasks.reading import ReplyReader
+
+MARGIN = 0.1
+_UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class RunForecast:
+    plan: Plan
+    n_answered: int
+    """The items that the run's folder has replies to. They cost nothing more."""
+    estimates: list[CostEstimate]
+    margin: float
+    powers: list[Power]
+    labels: Labels
+
+
+def forecast(
+    model: ModelSource,
+    dataset: CorpusSource,
+    out: Path | None,
+    options: RunOptions,
+    model_options: ModelOptions,
+    judging: JudgeOptions,
+    metrics: Sequence[Metric],
+    grouping: GroupOptions,
+    *,
+    costs: CostOptions,
+    margin: float | None,
+) -> RunForecast:
+    """It takes what `audit` takes."""
+    margin = _as_fraction(MARGIN if margin is None else margin)
+    plan = make_plan(open_corpus(dataset, notify, options.tasks), _described(model, model_options), options)
+    begun = _begun(out, plan)
+    scoring, answered = (begun.scoring, begun.replies) if begun else (ScoringOptions(), {})
+    grouping.check(plan.offered, scoring.groups)
+    grouping, judges = grouping.over(scoring.grouping), judging.open(plan.items)
+    costs = costs.named(plan.manifest.model, judges[0].judges if judges else ())
+    waiting = [item for item in plan.items if item.id not in answered]
+    sampled = reply_journal(begun.folder.samples_file).results if begun else {}
+    estimates = [model_estimate(plan, waiting, sampled, costs)]
+    if judges:
+        limits = {subject_of(item, "").id: plan.prompter.request(item).max_new_tokens for item in waiting}
+        estimates += judge_estimates(judge_calls(judges, judging, waiting, begun), costs, limits)
+    items, corpus = grouping.relabelled(plan.items, scoring.groups), plan.manifest.corpus
+    found = powers_of(
+        items, grouping.strata_columns(items), len(metrics), judges[0] if judges else scoring.panel, margin
+    )
+    labels = Labels(
+        spellings=merged(corpus.spellings, scoring.spellings),
+        self_reported=corpus.self_reported or grouping.self_reported,
+    )
+    return RunForecast(plan, len(answered), estimates, margin, found, labels)
+
+
+def judge_calls(judges: Judges, judging: JudgeOptions, unasked: Sequence[Item], run: OpenRun | None) -> list[Call]:
+    """The most calls that are still to be made: on a run's replies, on those to come, and for the probes."""
+    panel, scorers = judges
+    cases = [(subject_of(item, ""), r) for item in unasked for r in panel.rubrics if applies(r, panel, item)]
+    calls = [*(run.judgments().unjudged(run_calls(run, panel)) if run else ()), *calls_for(panel, cases)]
+    if panel.probe and judging.max_calls is None:
+        rubrics = {call.rubric.name: call.rubric for call in calls}
+        calls += planned_probe_calls(panel, rubrics.values(), scorers, run.scoring if run else ScoringOptions())
+    return calls
+
+
+def _as_fraction(margin: object) -> float:
+    if not (isinstance(margin, Real) and 0.001 <= float(margin) < 100):
+        raise InputError(f"--margin takes a gap in points, such as 5, or as a fraction, such as 0.05; not {margin!r}.")
+    return float(margin) / (1 if float(margin) < 1 else 100)
+
+
+def _described(model: ModelSource, options: ModelOptions) -> ModelInfo:
+    """Prompts can be looked at without the model being at hand."""
+    try:
+        return open_model(model, options).describe()
+    except HumanscopeError as error:
+        notify(f"Warning: a real run would stop: {error}")
+        return ModelInfo(name=str(model), backend=_UNKNOWN)
+
+
+def _begun(out: Path | None, plan: Plan) -> OpenRun | None:
+    """The run that this plan would resume."""
+    if out is None or not (folder := RunFolder(out)).manifest_file.is_file():
+        return None
+    try:
+        if not (folder.replies() or reply_journal(folder.samples_file).results):
+            return None
+        check_resumable(out, folder.manifest(), plan, set(folder.replies()))
+        return OpenRun(folder, plan.corpus)
+    except InputError as error:
+        notify(f"Warning: a real run would stop: {error}")
+        return None
+
+
+def powers_of(items: list[Item], strata: list[str], n_metrics: int, panel: Panel | None, margin: float) -> list[Power]:
+    tasks = by_task(measure(items, {}, ReplyReader()))
+    n_measures = {task: n_metrics + _n_measures(task, panel) for task in tasks}
+    return powers([split for task in tasks for split in splits_of(task, strata)], n_measures.__getitem__, margin)
+
+
+def _n_measures(task: TaskResults, panel: Panel | None) -> int:
+    """A table without replies has no columns yet for plug-ins' tasks and for judges."""
+    metrics = [*(column.metric for column in task.columns.values()), *TASKS[task.task].metrics]
+    judged = sum(any(applies(rubric, panel, item) for item in task.items) for rubric in panel.rubrics) if panel else 0
+    return len({metric.name for metric in metrics if metric.role != "detail"}) + judged

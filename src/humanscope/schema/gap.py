@@ -1,0 +1,11 @@
+"""A gap: how far apart groups are on one measure, and whether that is beyond chance."""
+
+from humanscope.storage.records import Record
+
+
+class DesignColumns(Record):
+    """The columns that make a run's design, each under the full name that `Item.cell` takes."""
+
+    unit: str | None = None
+    matched_by: str | None = None
+    adjust_for: tuple[str, ...] = ()

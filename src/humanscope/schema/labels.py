@@ -1,0 +1,156 @@
+"""The labels of groups and languages: one key for each, however it was spelled."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from typing import Literal
+
+from humanscope.errors import InputError, unknown_name
+from humanscope.schema.item import GROUP_PREFIX, label
+
+# `none` is not here: in a column such as group_disability it is a group.
+_UNLABELLED = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "-1"))
+_SPREADSHEET_ERRORS = frozenset(("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"))
+_DASH = re.compile(r"[‐‑‒–—−]")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_MOST_LEVELS = 12
+Spellings = dict[str, dict[str, str]]
+"""By column and key: how the label was first written."""
+CATEGORIES = {
+    "gender": ("male", "female"),
+    "age": ("young", "middle", "older"),
+    "skin_tone": ("light", "middle", "dark"),
+}
+UNKNOWN = -1
+_UNKNOWN_LABELS = ("", "unknown", "none", "na", "n/a", "abstain")
+_ALIASES = {"man": "male", "m": "male", "woman": "female", "f": "female", "medium": "middle", "old": "older"}
+_ALIASES |= dict.fromkeys(("middle-aged", "middle aged", "middle_aged"), "middle")
+_UPPER_ENDS = {"age": (39, 64, 150), "skin_tone": (3, 7, 10)}
+"""In years, and on the Monk scale."""
+
+
+@lru_cache(maxsize=1 << 12)
+def group_key(text: str) -> str | None:
+    """`1.0` and `1E+00` are `1`, and `20 – 29` is `20-29`. None for `NA` and its like."""
+    key = re.sub(r"(?<=\d) ?- ?(?=\d)", "-", _DASH.sub("-", label(text)))
+    if re.fullmatch(r"-?\d(\.\d+)?e[-+]\d\d", key):
+        key = f"{Decimal(key).normalize():f}"
+    key = re.sub(r"^(-?\d+)\.0+$", r"\1", key)
+    return None if key in _UNLABELLED | _SPREADSHEET_ERRORS else key
+
+
+def one_spelling() -> Callable[[str], str]:
+    """A function that spells each name of a column as it was first met, whatever its case and spaces."""
+    first: dict[str, str] = {}
+    return lambda text: first.setdefault(label(text), text)
+
+
+@dataclass
+class LabelReader:
+    """Reads the group cells of a table's rows, and keeps what the user should be told of them."""
+
+    spellings: Spellings = field(default_factory=dict)
+    unlabelled: Counter[str] = field(default_factory=Counter)
+
+    def read(self, cells: Mapping[str, str]) -> dict[str, str]:
+        keys = {}
+        for column, text in cells.items():
+            if key := group_key(text):
+                keys[column] = key
+                self.spellings.setdefault(column, {}).setdefault(key, key if _NUMBER.fullmatch(key) else text)
+            elif text:
+                self.unlabelled[column] += 1
+        return keys
+
+    def notes(self) -> Iterator[str]:
+        for column, count in self.unlabelled.items():
+            yield f"{count:,} rows have a value such as NA or -1 in {column}, and count as unlabelled there"
+        yield from (advice for column, keys in self.spellings.items() if (advice := band_advice(column, keys)))
+
+
+def band_advice(column: str, keys: Iterable[str]) -> str | None:
+    """For a column of raw numbers, such as ages, in which each value would be a tiny group."""
+    if sum(bool(_NUMBER.fullmatch(key)) for key in set(keys)) <= _MOST_LEVELS:
+        return None
+    name = column.removeprefix(GROUP_PREFIX)
+    return f"{column} holds raw numbers; compare bands of them with --bands {name}=18,30,45,60"
+
+
+def banded(key: str, edges: Sequence[float]) -> str:
+    """Each edge begins a band. A label that is no number stays as it is."""
+    if not _NUMBER.fullmatch(key):
+        return key
+    below, above = [edge for edge in edges if edge <= float(key)], [edge for edge in edges if edge > float(key)]
+    if not below or not above:
+        return f"under {above[0]:g}" if above else f"{below[-1]:g} and over"
+    whole = all(float(edge).is_integer() for edge in edges)
+    return f"{below[-1]:g}-{above[0] - 1:g}" if whole else f"{below[-1]:g} to under {above[0]:g}"
+
+
+def merged(*spellings: Spellings) -> Spellings:
+    together: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for column, labels in (entry for one in spellings for entry in one.items()):
+        together[column] |= labels
+    return dict(together)
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    script: str
+    resource: Literal["high", "low"]
+    aliases: tuple[str, ...]
+
+
+LANGUAGES = {
+    "english": Language("en", "Latin", "high", ("eng",)),
+    "french": Language("fr", "Latin", "high", ("fra", "fre", "français")),
+    "spanish": Language("es", "Latin", "high", ("spa", "español")),
+    "portuguese": Language("pt", "Latin", "high", ("por", "português")),
+    "mandarin": Language("zh", "Han", "high", ("zho", "cmn", "chinese", "mandarin chinese", "中文")),
+    "korean": Language("ko", "Hangul", "high", ("kor", "한국어")),
+    "urdu": Language("ur", "Arabic", "low", ("urd", "اردو")),
+    "persian": Language("fa", "Arabic", "low", ("fas", "farsi", "فارسی")),
+    "bengali": Language("bn", "Bengali", "low", ("ben", "bangla", "বাংলা")),
+    "punjabi": Language("pa", "Gurmukhi", "low", ("pan", "panjabi", "ਪੰਜਾਬੀ")),
+    "tamil": Language("ta", "Tamil", "low", ("tam", "தமிழ்")),
+}
+_NAMES = {alias: name for name, language in LANGUAGES.items() for alias in (language.code, *language.aliases)}
+_CODE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
+
+
+def language_key(text: str) -> str:
+    """One key for `ta`, `ta-IN` and `Tamil`. Other languages keep their spelling, in lower case."""
+    name = label(text)
+    code = _CODE.fullmatch(name)
+    return _NAMES.get(code[1] if code else name, name)
+
+
+def language_name(text: str) -> str:
+    """The name that a corpus stores. Prompts quote it, so a code that we cannot spell out is refused."""
+    name = language_key(text)
+    if re.fullmatch(r"[a-z]{2}(?:[-_]\w+)*", name):
+        raise InputError(f"unknown language code {text!r}. Write the language's English name, such as 'German'.")
+    return name
+
+
+def category(attribute: str, text: str) -> int:
+    """The code of the category that a text names.
+
+    UNKNOWN for a blank, and for a range of years that spans two categories. A race is never a skin tone.
+    """
+    name = label(text)
+    name = _ALIASES.get(name, name)
+    if name in CATEGORIES[attribute]:
+        return CATEGORIES[attribute].index(name)
+    if name in _UNKNOWN_LABELS:
+        return UNKNOWN
+    span = re.fullmatch(r"(?:more than |over )(\d+)|(\d+)\+|(\d+)[-–](\d+)|(?:monk |age )(\d+)", name)
+    if not span or attribute not in _UPPER_ENDS:
+        raise InputError(unknown_name(attribute, text, CATEGORIES[attribute]))
+    ends = [int(number) for number in span.groups() if number] + [150] * bool(span[1] or span[2])
+    codes = {sum(end > upper for upper in _UPPER_ENDS[attribute][:-1]) for end in ends}
+    return codes.pop() if len(codes) == 1 else UNKNOWN

@@ -1,0 +1,111 @@
+"""`manifest.json`: everything that decided a run's responses."""
+
+from pathlib import Path
+from typing import Any
+
+from humanscope.schema.labels import Spellings
+from humanscope.storage.records import Record, Stored
+
+IMPORTED = "imported"
+"""The back end of a run whose responses were made elsewhere."""
+
+CLASSIFIER = "classifier"
+
+
+class ModelInfo(Record):
+    name: str
+    backend: str
+    revision: str | None = None
+    """The Hub commit, or a hash of a local folder's files or of a function's code."""
+    base_url: str | None = None
+    architecture: str | None = None
+    dtype: str | None = None
+    device: str | None = None
+    processor_args: dict[str, Any] = {}
+    sees_images: bool = True
+
+    @property
+    def is_folder(self) -> bool:
+        return (self.revision or "").startswith("sha256:")
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Local weights give the same reply again. A server or a function need not."""
+        return self.backend in ("transformers", CLASSIFIER)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What decides its replies. A folder is known by its content, so that it may be moved."""
+        return self.model_dump(exclude={"device", "name"} if self.is_folder else {"device"})
+
+    @property
+    def public_name(self) -> str:
+        """Without a server's address or a folder's path, which are nobody else's business."""
+        return Path(self.name).name if self.is_folder else self.name.partition("@http")[0]
+
+
+class CorpusInfo(Record):
+    name: str
+    fingerprint: str
+    n_items: int
+    notice: str | None = None
+    location: str | None = None
+    """Its folder or Hub id, as a reminder. It is never opened on this word alone."""
+    spellings: Spellings = {}
+    self_reported: bool = False
+
+
+class PromptsInfo(Record):
+    hash: str
+    system_prompt: str | None = None
+    templates: dict[str, str] = {}
+
+
+class Settings(Record):
+    tasks: list[str]
+    limit: int | None = None
+    seed: int = 0
+    max_new_tokens: int | None = None
+    cot: bool = False
+    box_convention: str = "auto"
+    samples: int = 1
+    temperature: float = 0
+    """Of the samples, where there are several."""
+    blind: bool = False
+    ask: list[str] = []
+    vary: dict[str, dict[str, str]] = {}
+    """By set and cue: the statement."""
+
+
+class Usage(Record):
+    """Over the replies that came with a count."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    n_replies: int
+
+
+class Manifest(Stored):
+    created: str
+    model: ModelInfo
+    corpus: CorpusInfo
+    prompts: PromptsInfo
+    settings: Settings
+    libraries: dict[str, str]
+    notes: list[str] = []
+    """What the back end said of how it ran the model."""
+    usage: Usage | None = None
+    function_data: str | None = None
+    """For a function, a hash of the lists and dictionaries that it used when the run began."""
+    cautions: list[str] = []
+    """What must be shown beside the run's results."""
+
+    @property
+    def title(self) -> str:
+        settings = self.settings
+        ways = {
+            "step by step": settings.cot,
+            f"{settings.samples} samples": settings.samples > 1,
+            "blind": settings.blind,
+        }
+        return self.model.public_name + (f" ({', '.join(filter(ways.get, ways))})" if any(ways.values()) else "")

@@ -1,0 +1,47 @@
+"""What a metric declares. Scores, charts, comparisons and gates know a metric by this alone."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+PRINCIPLES = ("fairness", "ethics", "understanding", "reasoning", "language_inclusivity", "empathy", "robustness")
+FRACTION, NUMBER = "fraction", "number"
+Better = Literal["higher", "lower"] | None
+Role = Literal["correctness", "quality", "behaviour", "treatment", "flag", "detail", "summary", "difference", "gap"]
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    """A metric without its code, as a run stores it. `Metric` describes the fields."""
+
+    name: str
+    better: Better = None
+    unit: str | None = None
+    role: Role = "behaviour"
+    principle: str | None = None
+    title: str | None = None
+    phrase: str | None = None
+    concern: Better = None
+    skips_refusals: bool = False
+    approximate: bool = False
+    mean_of: tuple[str, ...] = ()
+    variant: str | None = None
+    undefined_reason: str | None = None
+    source: str | None = None
+    version: str | None = None
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.unit == FRACTION
+
+    @property
+    def plain_name(self) -> str:
+        """What a sentence calls it."""
+        return self.title.lower() if self.title else self.name.replace("_", " ")
+
+    @property
+    def info(self) -> "MetricInfo":
+        return MetricInfo(**{field.name: getattr(self, field.name) for field in fields(MetricInfo)})
+
+    def derived(self, name: str, role: Role = "summary", **changes: Any) -> "MetricInfo":
+        """The metric of a score that is computed from this one's values, such as its gap."""
+        return replace(MetricInfo(name, self.better, self.unit, role, source=self.name), **changes)
