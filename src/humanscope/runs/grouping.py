@@ -88,7 +88,8 @@ class GroupOptions(Record):
         names = [
             name if name in (None, "pair_id") else f"{CONTEXT_PREFIX}{name}" for name in (self.unit, self.matched_by)
         ]
-        return DesignColumns(unit=names[0], matched_by=names[1], adjust_for=tuple(self.strata_columns(items)))
+        units = (names[0],) if names[0] else ()
+        return DesignColumns(units=units, matched_by=names[1], adjust_for=tuple(self.strata_columns(items)))
 
     def strata_columns(self, items: Sequence[Item]) -> list[str]:
         """The full names of `adjust_for`."""

@@ -6,6 +6,7 @@ from humanscope.storage.records import Record
 class DesignColumns(Record):
     """The columns that make a run's design, each under the full name that `Item.cell` takes."""
 
-    unit: str | None = None
+    units: tuple[str, ...] = ()
+    """Rows that share a value in any of these count as one."""
     matched_by: str | None = None
     adjust_for: tuple[str, ...] = ()
