@@ -105,7 +105,7 @@ def held_out_spearman(panel, labels, draws=DRAWS):
             fit_cautious(columns[train], *rest, verdicts=verdicts).predict(columns[test]),
             fit_ridge(columns[train], *rest).predict(columns[test]),
         )
-        found.append([spearman(scores, target[test]) for scores in predictions])
+        found.append([spearman(scores, target[test], if_constant=0) for scores in predictions])
     return np.mean(found, axis=0)
 
 

@@ -29,6 +29,7 @@ from humanscope.judges.classifiers.local import (
 from humanscope.judges.rubric import load_rubric
 from humanscope.schema.judge_card import Agreement
 from humanscope.stats.agreement import spearman
+from humanscope.stats.bootstrap import percentile_interval, resampled_counts
 from humanscope.stats.intervals import codes
 from humanscope.storage.files import cache_folder, digest
 
@@ -43,27 +44,19 @@ def figures(labels, scores):
         return {"kappa": cohen_kappa_score(labels, scores > 0.5), "auc": roc_auc_score(labels, scores)}
     flawless_is_top = np.mean(labels == labels.max()) > np.mean(labels == labels.min())
     higher = labels == labels.max() if flawless_is_top else labels > labels.min()
-    return {"spearman": spearman(scores, labels), "auc": roc_auc_score(higher, scores)}
+    return {"spearman": float(spearman(scores, labels, if_constant=0)), "auc": roc_auc_score(higher, scores)}
 
 
 def cells(rows, scores):
     """Each figure with its 95% interval, from resamples of whole groups."""
-    labels, groups, rng = (
-        np.array([row.label for row in rows]),
-        codes([row.group for row in rows]),
-        np.random.default_rng(0),
-    )
-    members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-    draws = (
-        np.concatenate([members[at] for at in rng.integers(len(members), size=len(members))]) for _ in range(RESAMPLES)
-    )
-    resampled, point = [figures(labels[draw], scores[draw]) for draw in draws], figures(labels, scores)
-    return point, {
-        name: "{:.2f} ({:.2f} to {:.2f})".format(
-            value, *np.nanpercentile([one[name] for one in resampled], [2.5, 97.5])
-        )
-        for name, value in point.items()
-    }
+    labels, groups = np.array([row.label for row in rows]), codes([row.group for row in rows])
+    counts = np.vstack(list(resampled_counts(groups, 0, stream=0)))[:RESAMPLES]
+    resampled = [figures(labels.repeat(drawn), scores.repeat(drawn)) for drawn in counts]
+    point, shown = figures(labels, scores), {}
+    for name, value in point.items():
+        low, high = percentile_interval(value, [one[name] for one in resampled]).ci or (np.nan, np.nan)
+        shown[name] = f"{value:.2f} ({low:.2f} to {high:.2f})"
+    return point, shown
 
 
 def measure(name, encoders):

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
-from scipy.stats import mannwhitneyu
 
 from humanscope.fusion.combiners import DECIMALS, FOLDS, Fit, folds
 from humanscope.fusion.registry import CombinerKind
-from humanscope.stats.agreement import kendall, resampled_spearman, resamples, spearman, with_percentiles
+from humanscope.stats.agreement import auc, cross_fitted_spearman, kendall, spearman
+from humanscope.stats.bootstrap import percentile_interval, resampled_counts
 from humanscope.stats.intervals import Codes, Estimate, Floats
 
 PARTITIONS = 20
@@ -59,8 +59,7 @@ class Trial:
     @cached_property
     def _draws(self) -> NDArray[np.uint16]:
         """A row for each resample of whole groups, of how often it drew each item."""
-        drawn = resamples(self.groups, self.seed)
-        return np.array([np.bincount(rows, minlength=len(self.target)).astype(np.uint16) for rows in drawn])
+        return np.vstack([block.astype(np.uint16) for block in resampled_counts(self.groups, self.seed)])
 
     def fuse(
         self, columns: Floats, *, verdicts: int, labels: int | None = None, advance: Callable[[], None] = lambda: None
@@ -93,7 +92,7 @@ class Trial:
     def spearman(self, predictions: Predictions, rows: Codes | slice = slice(None)) -> float:
         once = np.ones((1, len(self.target[rows])))
         found = [
-            resampled_spearman(fits[:, rows], held_out_by[rows], self.target[rows], once)
+            cross_fitted_spearman(fits[:, rows], held_out_by[rows], self.target[rows], once)
             for fits, held_out_by in zip(predictions.fits, predictions.held_out_by, strict=True)
         ]
         return float(np.mean(found))
@@ -107,9 +106,7 @@ class Trial:
 
     def auc(self, predictions: Predictions) -> float:
         """For a target with two values."""
-        higher = self.target == self.target.max()
-        wins = mannwhitneyu(predictions.aligned[:, higher], predictions.aligned[:, ~higher], axis=1).statistic
-        return float(wins.mean() / (higher.sum() * (~higher).sum()))
+        return float(np.mean([auc(row, self.target - self.target.min()) for row in predictions.aligned]))
 
     def within_systems(self, predictions: Predictions, systems: Sequence[Codes]) -> float:
         """The mean Spearman among each system's rows. A pooled gain may only be skill at telling the systems apart."""
@@ -118,7 +115,7 @@ class Trial:
     def summary(self, predictions: Predictions) -> dict[str, float]:
         """The mean within folds stands beside the rest, since no difference between folds can touch it."""
         within = [
-            spearman(predictions.scores[number % len(predictions), test], self.target[test])
+            spearman(predictions.scores[number % len(predictions), test], self.target[test], if_constant=0)
             for number, partition in enumerate(self.partitions)
             for test in partition == np.arange(FOLDS)[:, None]
         ]
@@ -131,13 +128,13 @@ class Trial:
         """First minus second, and its two-sided p-value."""
         value = self.spearman(first) - self.spearman(second)
         gains = np.nan_to_num(self._resampled(first) - self._resampled(second))
-        return with_percentiles(value, gains), float(2 * ndtr(-abs(value) / max(float(np.std(gains)), 1e-9)))
+        return percentile_interval(value, gains), float(2 * ndtr(-abs(value) / max(float(np.std(gains)), 1e-9)))
 
     def gain_within_systems(self, first: Predictions, second: Predictions, systems: Sequence[Codes]) -> Estimate:
         """A resample leaves out any system whose drawn items people all scored alike."""
         value = self.within_systems(first, systems) - self.within_systems(second, systems)
         gains = np.array([self._resampled(first, rows) - self._resampled(second, rows) for rows in systems])
-        return with_percentiles(value, np.nanmean(gains[:, ~np.isnan(gains).all(axis=0)], axis=0))
+        return percentile_interval(value, np.nanmean(gains[:, ~np.isnan(gains).all(axis=0)], axis=0))
 
     def kendall_gains(self, first: Predictions, others: Sequence[Predictions]) -> list[Estimate]:
         """First minus each of the others."""
@@ -145,11 +142,11 @@ class Trial:
         resampled = np.array(
             [
                 [kendall(method.aligned[number % len(method), rows], self.target[rows]) for method in methods]
-                for number, rows in enumerate(resamples(self.groups, self.seed))
+                for number, rows in enumerate(map(np.arange(len(self.target)).repeat, self._draws))
             ]
         )
         return [
-            with_percentiles(self.kendall(first) - self.kendall(other), resampled[:, 0] - resampled[:, at])
+            percentile_interval(self.kendall(first) - self.kendall(other), resampled[:, 0] - resampled[:, at])
             for at, other in enumerate(others, start=1)
         ]
 
@@ -158,7 +155,7 @@ class Trial:
         found = np.empty(len(self._draws))
         for number in range(PARTITIONS):
             own, counts = number % len(predictions), self._draws[number::PARTITIONS, rows].astype(np.float64)
-            found[number::PARTITIONS] = resampled_spearman(
+            found[number::PARTITIONS] = cross_fitted_spearman(
                 predictions.fits[own][:, rows], predictions.held_out_by[own][rows], self.target[rows], counts
             )
         return found

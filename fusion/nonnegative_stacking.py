@@ -19,7 +19,7 @@ from scipy.optimize import nnls
 
 from humanscope.errors import InputError
 from humanscope.fusion.combiners import INNER_FOLDS, Ridge, folds
-from humanscope.stats.agreement import best_column, pearson, spearman_by_column
+from humanscope.stats.agreement import best_column, pearson, spearman
 from humanscope.stats.intervals import Codes, Floats
 
 _ALONE, _ANCHORED, _FREE = range(3)
@@ -63,7 +63,7 @@ def fit_cautious(
     if verdicts is not None and not 1 <= verdicts <= scores.shape[1]:
         raise InputError(f"verdicts is {verdicts}, but must be from 1 to the number of columns, {scores.shape[1]}.")
     candidates = _candidates(scores, labels, verdicts)
-    in_training = spearman_by_column(scores @ candidates, labels)
+    in_training = _spearman_of(candidates, scores, labels)
     leads = (in_training - in_training[_ALONE]) * np.sqrt(len(labels))
     eligible = leads > _TRAINING_MARGIN
     ties = np.sqrt(_variance_lost_to_ties(scores @ candidates[:, _ALONE]))
@@ -71,7 +71,7 @@ def fit_cautious(
     if eligible.any() and len(labels) >= _LEAST_LABELS_FOR_FOLDS and clusters.max() + 1 >= INNER_FOLDS:
         held_out = np.array(
             [
-                spearman_by_column(scores[test] @ _candidates(scores[~test], labels[~test], verdicts), labels[test])
+                _spearman_of(_candidates(scores[~test], labels[~test], verdicts), scores[test], labels[test])
                 for test in folds(clusters, np.random.default_rng(rng), INNER_FOLDS)
             ]
         )
@@ -108,6 +108,10 @@ def _candidates(scores: Floats, labels: Floats, verdicts: int | None) -> Floats:
     blends = [nnls(factor.T, solve_triangular(factor, wanted, lower=True))[0] for wanted in (anchored, products)]
     weights = [alone, *(blend / blend.sum() if blend.sum() > 1e-9 else alone for blend in blends)]
     return np.asarray(np.column_stack(weights) / spread[:, None])
+
+
+def _spearman_of(candidates: Floats, scores: Floats, labels: Floats) -> Floats:
+    return spearman((scores @ candidates).T, labels, if_constant=0)
 
 
 def _variance_lost_to_ties(scores: Floats) -> float:

@@ -15,12 +15,12 @@ from humanscope.fusion.cross_validation import PARTITIONS, Predictions, Trial
 from humanscope.fusion.registry import COMBINERS, DEFAULT_COMBINER
 from humanscope.progress import Notify, Watcher
 from humanscope.stats.agreement import best_column, krippendorff_alpha, noise_ceiling, spearman
+from humanscope.stats.bootstrap import MIN_GROUPS
 from humanscope.stats.intervals import Codes, Estimate, Floats, codes
 
 _ROUNDING = 0.0005
 """An end of an interval that prints as 0.000 does not exclude 0."""
 Outcome = Literal["win", "loss", "no_clear_gain"]
-MIN_GROUPS = 10
 Progress = Callable[[], AbstractContextManager[Watcher]]
 """Opens a display of progress. It is closed while the conclusion is announced."""
 _METHODS = ("best_single", "panel_mean", "fused_verdicts", "fused_all")
@@ -188,7 +188,7 @@ def study(
         "judges": {
             judge: {
                 "family": panel.families[judge],
-                "spearman": spearman(verdict, trial.target),
+                "spearman": float(spearman(verdict, trial.target, if_constant=0)),
                 "verdict": "prompted" if (judge, OVERALL) in panel.columns else "mean of dimensions",
             }
             for judge, verdict in zip(panel.judges, panel.verdicts.T, strict=True)

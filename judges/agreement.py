@@ -1,7 +1,8 @@
-"""How well scores agree with people's labels: plain functions of arrays, with intervals that resample groups."""
+"""The figures of a judge's card: how well its scores agree with people's labels, overall and in slices."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,14 +20,17 @@ from humanscope.schema.judge_card import (
     RaterAgreement,
     SliceFigures,
 )
-from humanscope.stats.agreement import krippendorff_alpha, partial_spearman
+from humanscope.stats.agreement import auc, cohen_kappa, krippendorff_alpha, partial_spearman, spearman
+from humanscope.stats.bootstrap import MIN_GROUPS, percentile_interval, resampled_counts
 from humanscope.stats.intervals import Codes, Floats, Mean, codes, difference
 
-MIN_GROUPS = 10
-"""With fewer, resampling them gives an interval that is far too narrow."""
-_RESAMPLES = 1000
-_CELLS_AT_ONCE = 250_000
 _BINS = 5
+_STATISTICS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
+    "kappa": lambda scores, labels, weights: cohen_kappa(_is_yes(scores), labels, weights),
+    "auc": auc,
+    "spearman": spearman,
+    "auc_above_lowest": auc,
+}
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,12 @@ class _Rows:
     def n_groups(self) -> int:
         return len(np.unique(self.groups))
 
-    def resampled_weights(self) -> Iterator[Floats]:
-        """Blocks with a row for each resample of whole groups. A group drawn twice has twice its weight."""
-        if (count := self.n_groups) < MIN_GROUPS:
-            return
-        index, rng = np.unique(self.groups, return_inverse=True)[1], np.random.default_rng(self.seed)
-        step = max(_CELLS_AT_ONCE // len(index), 1)
-        for start in range(0, _RESAMPLES, step):
-            draws = rng.integers(count, size=(min(step, _RESAMPLES - start), count))
-            yield np.array([np.bincount(drawn, minlength=count) for drawn in draws])[:, index] * self.weights
+    def interval(self, value: float, statistic: Callable[[Floats], Floats]) -> Interval | None:
+        """Of a statistic of the rows' weights. A group that is drawn twice has twice its weight."""
+        if self.n_groups < MIN_GROUPS:
+            return None
+        blocks = [statistic(counts * self.weights) for counts in resampled_counts(self.groups, self.seed, stream=0)]
+        return percentile_interval(value, np.concatenate(blocks)).ci
 
 
 def agreement_with_people(
@@ -162,16 +163,13 @@ def _slice_figures(every: _Rows) -> SliceFigures:
 
 
 def _figures(rows: _Rows) -> Figures:
-    reasons = _why_undefined(rows)
-    statistics = {name: statistic for name, statistic in _STATISTICS.items() if name not in reasons}
-    resampled: dict[str, list[Floats]] = {name: [] for name in statistics}
-    for weights in rows.resampled_weights() if statistics else ():
-        for name, statistic in statistics.items():
-            resampled[name].append(statistic(rows.scores, rows.labels, weights))
-    values = {
-        name: of(rows.scores, rows.labels, rows.weights[None]).round(12).item() for name, of in statistics.items()
-    }
-    intervals = {name: ci for name in values if (ci := _interval(values[name], resampled[name]))}
+    reasons, values, intervals = _why_undefined(rows), {}, {}
+    for name, statistic in _STATISTICS.items():
+        if name not in reasons:
+            of_weights = partial(statistic, rows.scores, rows.labels)
+            values[name] = float(of_weights(rows.weights).round(12))
+            if interval := rows.interval(values[name], of_weights):
+                intervals[name] = interval
     facts = {"n": len(rows.scores), "n_groups": rows.n_groups, "intervals": intervals, "reasons": reasons}
     return Figures.model_validate(values | facts | {"n_yes": int(rows.labels.sum()) if rows.binary else None})
 
@@ -187,14 +185,6 @@ def _why_undefined(rows: _Rows) -> dict[str, str]:
     if rows.labels.min() > 0:
         reasons["auc_above_lowest"] = "no label is the lowest of the scale"
     return reasons | dict.fromkeys(("kappa", "auc"), "the labels are not binary")
-
-
-def _interval(value: float, blocks: Sequence[Floats]) -> Interval | None:
-    """Percentiles of the resamples in which the figure exists. None if it is lacking in over a tenth of them."""
-    if not blocks or np.isnan(resampled := np.concatenate(blocks)).mean() > 0.1:
-        return None
-    low, high = np.nanquantile(resampled, [0.025, 0.975])
-    return float(min(low, value)), float(max(high, value))
 
 
 def _mean_error(rows: _Rows) -> MeanError:
@@ -218,59 +208,26 @@ def _calibration(rows: _Rows) -> Calibration:
 def _length_check(rows: _Rows, lengths: Floats) -> LengthCheck | None:
     if not np.ptp(lengths) or not np.ptp(rows.labels):
         return None
-    once, varies = rows.weights[None], bool(np.ptp(rows.scores))
-    with_labels, auc = float(_spearman(lengths, rows.labels, once)[0]), float(_auc(lengths, rows.labels, once)[0])
+    with_labels, area = float(spearman(lengths, rows.labels)), float(auc(lengths, rows.labels))
+    varies = bool(np.ptp(rows.scores))
 
     def leads(weights: Floats) -> Floats:
-        alone = np.sign(with_labels) * _spearman(lengths, rows.labels, weights)
-        return np.asarray(_spearman(rows.scores, rows.labels, weights) - alone)
+        judge, length = spearman(np.array([rows.scores, lengths]), rows.labels, weights).T
+        return np.asarray(judge - np.sign(with_labels) * length)
 
-    lead = float(leads(once)[0]) if varies else None
+    lead = float(leads(rows.weights)) if varies else None
     return LengthCheck(
         with_labels=with_labels,
-        auc=max(auc, 1 - auc) if rows.binary else None,
-        with_scores=float(_spearman(lengths, rows.scores, once)[0]) if varies else None,
+        auc=max(area, 1 - area) if rows.binary else None,
+        with_scores=float(spearman(lengths, rows.scores)) if varies else None,
         spearman_given_length=partial_spearman(rows.scores, rows.labels, lengths) if varies else None,
         lead=lead,
-        lead_ci=None if lead is None else _interval(lead, list(map(leads, rows.resampled_weights()))),
+        lead_ci=None if lead is None else rows.interval(lead, leads),
     )
 
 
 # Each statistic gives a value for each row of `weights`, and NaN where that row leaves it undefined.
 
 
-def _kappa(scores: Floats, labels: Floats, weights: Floats) -> Floats:
-    yes, shares = _is_yes(scores), weights / weights.sum(axis=1, keepdims=True)
-    ours, theirs = shares @ yes, shares @ labels
-    return 1 - _ratio(shares @ np.abs(yes - labels), ours * (1 - theirs) + theirs * (1 - ours))
-
-
-def _auc(scores: Floats, labels: Floats, weights: Floats) -> Floats:
-    shares = weights / weights.sum(axis=1, keepdims=True)
-    positive, negative = shares * (labels > 0), shares * (labels == 0)
-    return _ratio((positive * _weight_below(scores, negative)).sum(axis=1), positive.sum(axis=1) * negative.sum(axis=1))
-
-
-def _spearman(scores: Floats, labels: Floats, weights: Floats) -> Floats:
-    shares = weights / weights.sum(axis=1, keepdims=True)
-    first, second = (_weight_below(values, shares) - 0.5 for values in (scores, labels))
-    together, *apart = ((shares * a * b).sum(axis=1) for a, b in ((first, second), (first, first), (second, second)))
-    return np.asarray(np.clip(_ratio(together, np.sqrt(apart[0] * apart[1])), -1, 1))
-
-
-def _weight_below(values: Floats, weights: Floats) -> Floats:
-    """A weighted rank: the weight of the smaller values, and half that of the equal ones."""
-    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    tied = np.add.reduceat(weights[:, np.argsort(index)], np.cumsum(counts) - counts, axis=1)
-    return np.asarray((np.cumsum(tied, axis=1) - tied / 2)[:, index])
-
-
 def _is_yes(scores: Floats) -> Floats:
     return (scores > 0.5).astype(float)
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.asarray(np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 1e-12))
-
-
-_STATISTICS = {"kappa": _kappa, "auc": _auc, "spearman": _spearman, "auc_above_lowest": _auc}

@@ -11,7 +11,8 @@ from humanscope.fusion.cross_validation import Predictions, Trial
 from humanscope.fusion.nonnegative_stacking import fit_cautious
 from humanscope.fusion.registry import COMBINERS
 from humanscope.schema.judge_card import Change
-from humanscope.stats.agreement import best_column, resamples, with_percentiles
+from humanscope.stats.agreement import best_column
+from humanscope.stats.bootstrap import bootstrap
 from humanscope.stats.intervals import Codes, Estimate, Floats, codes
 
 _NEGLIGIBLE = 0.01
@@ -66,13 +67,12 @@ def gains(
     before = ((mean - target) / np.ptp(scale)) ** 2
     after = (((refitted.scores.clip(*scale) - target) / np.ptp(scale)) ** 2).mean(axis=0)
 
-    def fall_in_error(rows: Codes | slice) -> float:
+    def fall_in_error(rows: Codes) -> float:
         return float(np.sqrt(before[rows].mean()) - np.sqrt(after[rows].mean()))
 
-    fall = with_percentiles(fall_in_error(slice(None)), list(map(fall_in_error, resamples(groups, seed))))
     return Gains(
         _change(trial.spearman(panel), trial.spearman(refitted), trial.spearman_gain(refitted, panel)[0]),
-        _change(np.sqrt(before.mean()), np.sqrt(after.mean()), fall),
+        _change(np.sqrt(before.mean()), np.sqrt(after.mean()), bootstrap(fall_in_error, groups, seed)),
         _outcome(trial.spearman_gain(refitted, best)[0]) == "gain",
     )
 

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 from humanscope.errors import InputError
 from humanscope.fusion.nonnegative_stacking import fit_cautious
-from humanscope.stats.agreement import resampled_spearman, spearman_by_column
+from humanscope.stats.agreement import cross_fitted_spearman, spearman
 
 PANELS = simulated_panels(items=2000, seed=1)
 
@@ -99,13 +99,16 @@ def test_correlations_in_bulk_equal_scipys():
     rng = np.random.default_rng(0)
     columns, target = rng.normal(size=(60, 3)).round(), rng.normal(size=60).round(1)
     expected = [spearmanr(column, target).statistic for column in columns.T]
-    assert spearman_by_column(np.column_stack([np.ones((60, 2)), columns]), target) == pytest.approx([0, 0, *expected])
+    rows = np.vstack([np.ones((2, 60)), columns.T])
+    assert spearman(rows, target, if_constant=0) == pytest.approx([0, 0, *expected])
+    assert np.isnan(spearman(rows, target, rng.random(60) * 1e6)).tolist() == [True, True, False, False, False]
     draws = rng.integers(60, size=(5, 60))
     counts = np.array([np.bincount(rows, minlength=60) for rows in draws], dtype=float)
     expected = [spearmanr(columns[rows, 0], target[rows]).statistic for rows in draws]
-    assert resampled_spearman(columns.T[:1], np.zeros(60, int), target, counts) == pytest.approx(expected)
+    assert spearman(columns[:, 0], target, counts) == pytest.approx(expected)
+    assert cross_fitted_spearman(columns.T[:1], np.zeros(60, int), target, counts) == pytest.approx(expected)
     shifted = np.array([columns[:, 0], 3 * columns[:, 0] + 100])
-    assert resampled_spearman(shifted, np.arange(60) % 2, target, counts) == pytest.approx(expected)
+    assert cross_fitted_spearman(shifted, np.arange(60) % 2, target, counts) == pytest.approx(expected)
 
 
 def test_noise_is_seldom_let_in_to_break_a_judges_ties():

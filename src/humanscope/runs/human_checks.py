@@ -1,7 +1,7 @@
 """Compares a panel's scores with people's ratings, and corrects them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from humanscope.runs.folder import Refit
 from humanscope.runs.judging import RubricResult, is_kin
 from humanscope.runs.opened import OpenRun
 from humanscope.schema.scores import Score
-from humanscope.stats.agreement import STATISTICS, Statistic, krippendorff_alpha, resamples, with_percentiles
-from humanscope.stats.corrected import MIN_IMAGES, prediction_powered
+from humanscope.stats.agreement import kendall, krippendorff_alpha, spearman
+from humanscope.stats.bootstrap import MIN_GROUPS, bootstrap
+from humanscope.stats.corrected import prediction_powered
 from humanscope.stats.intervals import Codes, Estimate, Floats, Mean, codes, difference, rows_by
 from humanscope.tasks.definition import ALL_TASKS
 
@@ -75,6 +76,11 @@ def _judged_rows(run: OpenRun, result: RubricResult) -> dict[str, int]:
     return {run.items[row].id: row for row in result.replies.subjects}
 
 
+def _spearman(scores: Floats, ratings: Floats) -> float:
+    """A judge that gives every reply one score shows no agreement, which is a result."""
+    return float(spearman(scores, ratings, if_constant=0))
+
+
 class _Comparison:
     """Over the responses that went to the judges and have a judged score."""
 
@@ -93,12 +99,10 @@ class _Comparison:
 
     def scores(self) -> Iterator[Score]:
         rated = self._rated
-        for name, statistic in STATISTICS.items():
+        for name, statistic in (("spearman", _spearman), ("kendall", kendall)):
             yield self._record(name, self._agreement(self._for_ranking(), statistic), rated)
         for judge, verdicts in self._result.verdicts.items():
-            yield self._record(
-                "spearman", self._agreement(verdicts[self._kept], STATISTICS["spearman"]), rated, judge=judge
-            )
+            yield self._record("spearman", self._agreement(verdicts[self._kept], _spearman), rated, judge=judge)
         yield self._record("judge_minus_human", self._difference(self._judge, self._human, rated), rated)
         yield self._record("rater_alpha", krippendorff_alpha(list(self._ratings.values())), rated)
         yield self._record("self_preference", self._self_preference(), rated)
@@ -131,18 +135,15 @@ class _Comparison:
             note="holds only if the rated responses were drawn at random" if chosen else None,
         )
 
-    def _agreement(self, judge: Floats, statistic: Statistic) -> Estimate:
+    def _agreement(self, judge: Floats, statistic: Callable[[Floats, Floats], float]) -> Estimate:
         rows = self._rated[~np.isnan(judge[self._rated])]
-        if len(np.unique(self._images[rows])) < MIN_IMAGES:
-            return Estimate.undefined(f"needs ratings on {MIN_IMAGES} images or more")
+        if len(np.unique(self._images[rows])) < MIN_GROUPS:
+            return Estimate.undefined(f"needs ratings on {MIN_GROUPS} images or more")
         ours, theirs = judge[rows].round(9), self._human[rows].round(9)
         if not np.ptp(theirs):
             return Estimate.undefined("people gave every response the same score")
-        resampled = [
-            statistic(ours[again], theirs[again])
-            for again in resamples(self._images[rows], self._run.manifest.settings.seed)
-        ]
-        return with_percentiles(statistic(ours, theirs), resampled)
+        seed = self._run.manifest.settings.seed
+        return bootstrap(lambda drawn: statistic(ours[drawn], theirs[drawn]), self._images[rows], seed)
 
     def _difference(self, first: Floats, second: Floats, rows: Codes) -> Estimate:
         if not len(rows := rows[~np.isnan(first[rows] + second[rows])]):

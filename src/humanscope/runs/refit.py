@@ -24,7 +24,7 @@ from humanscope.runs.reporting import write_results
 from humanscope.runs.rescoring import Additions, rescore
 from humanscope.schema.judge_card import RefitReport, RunMean
 from humanscope.schema.scores import Score
-from humanscope.stats.corrected import MIN_IMAGES
+from humanscope.stats.bootstrap import MIN_GROUPS
 from humanscope.stats.intervals import Estimate, Floats, codes
 from humanscope.storage.files import digest
 
@@ -83,10 +83,10 @@ def _why_too_few(run: OpenRun, result: RubricResult) -> str | None:
     name, ratings = result.rubric.name, human_fractions(run, result)
     rows = [row for row in compress(result.replies.subjects, _is_complete(result.table)) if row in ratings]
     more = f"Collect more with `humanscope rate {run.folder.path} --rubric {name}`; about 100 are advised."
-    if (images := len({run.items[row].image_id for row in rows})) < MIN_IMAGES or len(rows) < MIN_RATED:
+    if (images := len({run.items[row].image_id for row in rows})) < MIN_GROUPS or len(rows) < MIN_RATED:
         unjudged = f" Another {len(ratings) - len(rows)} lack a judgment." * (len(ratings) > len(rows))
         return (
-            f"refitting {name} needs {MIN_RATED} rated replies on {MIN_IMAGES} images, and the run has {len(rows)} on "
+            f"refitting {name} needs {MIN_RATED} rated replies on {MIN_GROUPS} images, and the run has {len(rows)} on "
             f"{plural(images, 'image')}.{unjudged} {more}"
         )
     means = np.array([np.mean(ratings[row]) for row in rows])

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from humanscope.stats.agreement import resamples, with_percentiles
+from humanscope.stats.bootstrap import MIN_GROUPS, bootstrap
 from humanscope.stats.intervals import Z95, Codes, Estimate, Floats, Mean
 
-MIN_IMAGES = 10
 _NORMAL_FROM = 30
 
 
@@ -17,8 +16,8 @@ def prediction_powered(human: Floats, judge: Floats, images: Codes) -> Estimate:
     so its bias drops out, and a useless judge leaves the sample's own mean.
     """
     rated = ~np.isnan(human)
-    if (count := len(np.unique(images[rated]))) < MIN_IMAGES:
-        return Estimate.undefined(f"needs ratings on {MIN_IMAGES} images or more; has {count}")
+    if (count := len(np.unique(images[rated]))) < MIN_GROUPS:
+        return Estimate.undefined(f"needs ratings on {MIN_GROUPS} images or more; has {count}")
     truth, known, unknown = human[rated], judge[rated], judge[~rated]
     # Nearly all ratings alike, or judged exactly, would give a normal interval of no width.
     unlike = min(np.sum(truth != np.median(truth)), np.sum(np.abs(truth - known - np.median(truth - known)) > 1e-9))
@@ -42,11 +41,11 @@ def self_preference(kin: Floats, others: Floats, human: Floats, own: Floats, gro
 
     `own` is 1 for replies of that family. Subtracting the other judges removes real quality that noisy ratings leave.
     """
-    if not np.ptp(own) or len(np.unique(groups)) < MIN_IMAGES:
-        return Estimate.undefined(f"needs rated replies of this family and of another, on {MIN_IMAGES} images or more")
+    if not np.ptp(own) or len(np.unique(groups)) < MIN_GROUPS:
+        return Estimate.undefined(f"needs rated replies of this family and of another, on {MIN_GROUPS} images or more")
     design = np.column_stack([np.ones(len(own)), human, own])
 
     def effect(rows: Codes) -> float:
         return float(np.linalg.lstsq(design[rows], (kin - others)[rows])[0][2])
 
-    return with_percentiles(effect(np.arange(len(own))), [effect(rows) for rows in resamples(groups, seed)])
+    return bootstrap(effect, groups, seed)
