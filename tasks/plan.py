@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
 from humanscope.errors import InputError
 from humanscope.io.corpus import Corpus, is_intact
 from humanscope.io.images import without_metadata
-from humanscope.io.text_files import ConfigSource
+from humanscope.io.text_files import config_source
 from humanscope.judges.panel import family_of
 from humanscope.metrics.parsing.boxes import Convention, default_convention
+from humanscope.options import RunOptions as RunOptions
 from humanscope.schema.item import Item
 from humanscope.schema.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
 from humanscope.schema.reply import Batch, Failure
@@ -24,36 +24,6 @@ from humanscope.tasks.questions import questions, varied
 
 _TEMPERATURE = 0.7
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """The user's choices about what to ask."""
-
-    tasks: Sequence[str] | None = None
-    limit: int | None = None
-    seed: int = 0
-    system_prompt: str | None = None
-    prompts: ConfigSource | None = None
-    max_new_tokens: int | None = None
-    cot: bool = False
-    box_convention: str | None = None
-    samples: int = 1
-    temperature: float | None = None
-    blind: bool = False
-    ask: Sequence[str] = ()
-    vary: Sequence[Any] = ()
-
-    def __post_init__(self) -> None:
-        if not all(isinstance(prompt, str) and prompt.strip() for prompt in self.ask) or len({*self.ask}) < len(
-            self.ask
-        ):
-            raise InputError("each --ask needs a text, and one that no other has.")
-        if self.temperature is not None and (self.samples < 2 or not 0 < self.temperature <= 2):
-            raise InputError("--temperature needs --samples of 2 or more, and lies above 0 and up to 2.")
-        for name in ("limit", "max_new_tokens", "samples"):
-            if (count := getattr(self, name)) is not None and count < 1:
-                raise InputError(f"{name} must be at least 1, not {count}.")
 
 
 @dataclass(frozen=True)
@@ -90,7 +60,7 @@ def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions) -> Plan:
         model.architecture or "", model.name.partition("@http")[0]
     )
     Convention.named(convention)
-    overrides = read_prompts(options.prompts) if options.prompts is not None else {}
+    overrides = read_prompts(config_source(options.prompts)) if options.prompts else {}
     prompter = Prompter(overrides, options.cot, convention, options.max_new_tokens)
     wanted, cues = questions(corpus.items, options.tasks, options.ask), read_cues(options.vary)
     tasks = in_order(item.task for item in wanted)

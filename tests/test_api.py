@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 
 import humanscope
-from humanscope.cli.run import run as run_command
 from humanscope.io.corpus import Corpus
 from humanscope.runs import scoring
 from support.files import choice_rows, grouped_rows
@@ -34,14 +33,6 @@ def test_the_api_gives_what_the_commands_give(audit, build, server, cli, tmp_pat
     checks = json.loads(cli("gate", run.path, "--policy", "starter", "--json", status=1).out)["checks"]
     gate = humanscope.gate(run, "starter")
     assert (gate.verdict.tolist(), gate.attrs["passed"]) == ([check["verdict"] for check in checks], False)
-
-
-def test_it_has_every_option_of_the_command():
-    ours, theirs = (set(inspect.signature(function).parameters) for function in (humanscope.run, run_command))
-    assert (ours - theirs, theirs - ours) == (
-        {"processor_args", "extra_headers", "metrics", "plugins"},
-        {"processor_arg", "extra_header", "metric", "plugin", "dry_run", "margin", "tables"},
-    )
 
 
 def test_exit_statuses_are_exceptions(server, corpus, tmp_path):

@@ -40,8 +40,8 @@ for command in json.loads(sys.argv[1]):
     assert "torch" not in sys.modules, command
 """
 IMPORT_EACH = """
-import importlib, pathlib, sys, humanscope
-for folder in ("api", "cli", "review", "runs", "dataset_scripts", "judges", "cards", "fusion", "core"):
+import importlib, pathlib, sys, humanscope.api
+for folder in ("cli", "review", "runs", "dataset_scripts", "judges", "cards", "fusion", "io", "schema"):
     root = pathlib.Path(humanscope.__file__).with_name(folder)
     for file in root.rglob("*.py"):
         name = ".".join(("humanscope", folder, *file.relative_to(root).with_suffix("").parts))

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from humanscope.cli import options as shared
 from humanscope.errors import IncompleteError, InputError, causes, resumable, unknown_name
+from humanscope.options import BackendOptions, as_names
 from humanscope.progress import progress_bar, say
 
 app = Typer(no_args_is_help=True, help="Make a corpus of your own photos: collect, filter, draft, review, export.")
@@ -77,6 +78,7 @@ def filter_photos(
 
 
 @app.command()
+@shared.flags(BackendOptions)
 def draft(
     work: _Work,
     model: Annotated[str, Option(help=shared.MODEL_HELP)],
@@ -93,16 +95,7 @@ def draft(
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Only this many photos. A higher limit adds more.")] = None,
     max_new_tokens: Annotated[int, Option(min=1, help="For a reply; three times as many for a translation.")] = 160,
-    revision: shared.Revision = None,
-    processor_arg: shared.ProcessorArg = None,
-    device: shared.Device = None,
-    dtype: shared.Dtype = None,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    concurrency: shared.Concurrency = None,
-    timeout: shared.Timeout = None,
-    key_env: shared.KeyEnv = None,
-    extra_header: shared.ExtraHeader = None,
-    extra_body: shared.ExtraBody = None,
+    **options: Any,
 ) -> None:
     """Have models draft captions, perceived attributes, questions, boxes and translations."""
     from humanscope.cards.table import print_tables
@@ -111,26 +104,23 @@ def draft(
     from humanscope.dataset_scripts.curation.drafts import Review
     from humanscope.dataset_scripts.curation.folder import Workshop
     from humanscope.models.cache import Replies
-    from humanscope.models.interface import ModelOptions, processor_arguments
     from humanscope.models.registry import open_model
     from humanscope.models.vision import GROUNDING_DINO, Detector
     from humanscope.schema.labels import LANGUAGES, language_name
 
-    wanted, shop = shared.names(tasks) or drafting.TASKS, Workshop(work)
+    wanted, shop = as_names(tasks) or drafting.TASKS, Workshop(work)
     if unknown := [name for name in wanted if name not in drafting.TASKS]:
         raise InputError(unknown_name("task", unknown[0], drafting.TASKS))
-    named = {"all": list(LANGUAGES), "none": []}.get(languages, shared.names(languages))
+    named = {"all": list(LANGUAGES), "none": []}.get(languages, as_names(languages))
     targets = [name for name in dict.fromkeys(map(language_name, named or ())) if name != "english"]
-    settings = processor_arguments(processor_arg or ())
-    options = ModelOptions(revision, settings, device, dtype, trust_remote_code, concurrency, timeout)
-    options = options.served(key_env, extra_header, extra_body)
+    backend = BackendOptions(**options).for_model()
     with shop.locked(), resumable(f"The drafts so far are in {work}"), progress_bar() as bar:
         photos = [photo for _, photo in sorted(shop.kept().items())][:limit]
-        models = [open_model(model, options), *([open_model(translator)] if translator else [])]
+        models = [open_model(model, backend), *([open_model(translator)] if translator else [])]
         askers = [drafting.Asking(Replies(m, shop.cache / "replies.jsonl", bar), shop, max_new_tokens) for m in models]
         if "grounding" in wanted:
             drafting.draft_boxes(
-                shop, photos, Detector(detector or GROUNDING_DINO, shared.names(find) or (), threshold), bar
+                shop, photos, Detector(detector or GROUNDING_DINO, as_names(find) or (), threshold), bar
             )
         drafting.Drafter(askers[0], wanted, topics, Review(shop).all_drafts).run(photos)
         translate(Review(shop), askers[-1], targets, [photo.sha256 for photo in photos])

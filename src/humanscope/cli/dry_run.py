@@ -22,14 +22,14 @@ _NO_GROUPS = (
 )
 
 
-def show_run(forecast: RunForecast, costs: CostOptions) -> None:
+def show_run(forecast: RunForecast) -> None:
     plan, judges = forecast.plan, forecast.estimates[1:]
     _show_plan(plan)
     if forecast.powers:
         print_tables([_power_table(forecast)])
     else:
         say(f"\n{_NO_GROUPS}")
-    _show_costs(forecast.estimates, costs)
+    _show_costs(forecast.estimates, forecast.costs)
     images = len({item.image_sha256 for item in plan.items})
     say(f"\n{plural(len(plan.items), 'request')} on {plural(images, 'image')}. Nothing was asked or written.")
     if (samples := plan.manifest.settings.samples) > 1:

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 from humanscope.cli import labeller as labelling
 from humanscope.cli import options as shared
 from humanscope.errors import IncompleteError, InputError, causes, resumable
+from humanscope.options import BackendOptions
 from humanscope.progress import notify, print_json, progress_bar, say
 
 if TYPE_CHECKING:
@@ -115,6 +116,7 @@ def deliver(result: Mapping[str, Any], out: Path, *, tables: bool = False) -> No
 
 
 @app.command()
+@shared.flags(BackendOptions)
 def run(
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. The same command resumes it.")] = None,
     model: Annotated[str | None, Option(help=f"For understanding. {shared.MODEL_HELP}")] = None,
@@ -143,37 +145,26 @@ def run(
     reference_eu: ReferenceEu = None,
     embedding_model: EmbeddingModel = None,
     seed: Annotated[int, Option(min=0, help="For images, lists, samples and intervals.")] = 0,
-    revision: shared.Revision = None,
-    processor_arg: shared.ProcessorArg = None,
-    device: shared.Device = None,
-    dtype: shared.Dtype = None,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    concurrency: shared.Concurrency = None,
-    timeout: shared.Timeout = None,
-    key_env: shared.KeyEnv = None,
-    extra_header: shared.ExtraHeader = None,
-    extra_body: shared.ExtraBody = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls and images, and make none.")] = False,
     encoding: shared.Encoding = None,
     tables: shared.Tables = False,
+    **options: Any,
 ) -> None:
     """Probe a vision-language model, an image generator or both, and score the five tables."""
     from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.locate import open_corpus
-    from humanscope.models.interface import ModelOptions, processor_arguments
+    from humanscope.models.interface import processor_arguments
     from humanscope.runs.iris.folder import IrisFolder, Size
     from humanscope.runs.iris.generation import found_in, matched_in
     from humanscope.runs.iris.study import IrisAudit
 
-    settings = processor_arguments(processor_arg or ())
-    options = ModelOptions(revision, settings, device, dtype, trust_remote_code, concurrency, timeout)
     study = IrisAudit(
         size=Size.of(
             occupations, quick=quick, neutral=neutral, steered=steered, scenes=scenes, rounds=rounds, limit=limit
         ),
         seed=seed,
         model=model,
-        options=options.served(key_env, extra_header, extra_body),
+        options=BackendOptions(**options).for_model(),
         corpus=open_corpus(dataset, notify) if dataset else None,
         matched=list(matched_in(matched)) if matched else [],
         generator=generator,

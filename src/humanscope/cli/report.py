@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from humanscope.cli import options as shared
 from humanscope.errors import InputError
+from humanscope.options import as_names
 from humanscope.progress import notify, print_json, say
 
 _Published = Annotated[bool, Option("--published", help="Also show HumaniBench's figures for 15 models.")]
@@ -65,7 +66,7 @@ def compare(
     if published and as_json:
         raise InputError("--published is for the tables; leave out --json.")
     opened = comparing.open_runs(runs, at_least=1 if published else 2)
-    comparison = comparing.compare(opened, shared.names(by) or ())
+    comparison = comparing.compare(opened, as_names(by) or ())
     if as_json:
         print_json(comparison)
         return

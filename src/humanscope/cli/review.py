@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from humanscope.cli import options as shared
 from humanscope.errors import InputError
+from humanscope.options import as_names
 from humanscope.progress import say
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def review(
     if (folder / INFO_FILE).is_file():
         adopt(Corpus(folder), shop := Workshop(Path(f"{folder.resolve()}-review")))
         say(f"The review is kept in {shop.path}. `humanscope curate export` makes a corpus of it.")
-    desk = DraftDesk(Review(shop), [language_name(name) for name in shared.names(languages) or ()])
+    desk = DraftDesk(Review(shop), [language_name(name) for name in as_names(languages) or ()])
     if not desk.review.drafts:
         raise InputError(f"there are no drafts yet. Run `humanscope curate draft {folder}`.")
     if decisions:

@@ -1,4 +1,4 @@
-"""A whole audit: ask, measure, judge, score and report. The command line and the Python API both call this."""
+"""A whole audit: ask, measure, judge, score and report. An imported or earlier run takes the steps after asking."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,25 +6,36 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from humanscope.analysis.measuring import check_metric_names
-from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
-from humanscope.errors import IncompleteError, causes, resumable
-from humanscope.metrics.measure import Metric
+from humanscope.dataset_scripts.locate import CorpusSource, corpus_source, open_corpus
+from humanscope.errors import IncompleteError, InputError, causes, resumable
+from humanscope.fusion.combiners import OVERALL
+from humanscope.fusion.saved import Combiner
+from humanscope.io.table_formats import table_source, table_sources
+from humanscope.judges.judgments import SIGNAL
+from humanscope.judges.panel import Panel
+from humanscope.metrics.parsing.boxes import Convention
 from humanscope.models.budget import CostLimitError
 from humanscope.models.cluster import Cluster, Distributed
 from humanscope.models.function import FunctionModel
-from humanscope.models.interface import Model, ModelOptions, ModelSource
+from humanscope.models.interface import Model, ModelSource
 from humanscope.models.registry import open_model
+from humanscope.options import AuditOptions, RescoreOptions, ScoreOptions, as_list, as_path
 from humanscope.progress import notify, progress_bar
 from humanscope.runs.costs import CostOptions, Spending
-from humanscope.runs.folder import RunFolder
-from humanscope.runs.grouping import GroupOptions
+from humanscope.runs.folder import RunFolder, ScoringOptions
+from humanscope.runs.grouping import GroupOptions, read_groups
 from humanscope.runs.judging import JudgeOptions, judge_run
 from humanscope.runs.opened import OpenRun
+from humanscope.runs.probing import take_over_probes
+from humanscope.runs.ratings import add_ratings
 from humanscope.runs.reporting import write_results
 from humanscope.runs.runner import collect
 from humanscope.runs.scoring import ScoredRun
+from humanscope.schema.item import Item
+from humanscope.schema.labels import LabelReader
 from humanscope.schema.manifest import IMPORTED
-from humanscope.tasks.plan import Plan, RunOptions, kin_warning, make_plan
+from humanscope.tasks.plan import Plan, kin_warning, make_plan
+from humanscope.tasks.plugins import chosen_metrics, load_plugins
 from humanscope.tasks.questions import questions
 
 
@@ -59,56 +70,152 @@ class AuditResult:
             )
 
 
-def audit(
-    model: ModelSource,
-    dataset: CorpusSource,
-    out: Path,
-    options: RunOptions,
-    model_options: ModelOptions,
-    judging: JudgeOptions,
-    metrics: Sequence[Metric],
-    grouping: GroupOptions,
-    *,
-    images: bool | None,
-    cluster: Cluster | None,
-    costs: CostOptions,
-) -> AuditResult:
+class Scoring:
+    """The scoring options, checked against a run's items before anything is asked or written."""
+
+    def __init__(
+        self,
+        options: ScoreOptions,
+        folder: RunFolder | None,
+        items: Sequence[Item],
+        offered: Sequence[Item] = (),
+        cluster: Cluster | None = None,
+    ) -> None:
+        """`offered` is what the items are a sample of. A column or a label need only be there."""
+        stored = folder.scoring() if folder else ScoringOptions()
+        self.metrics = chosen_metrics(options.metrics, options.plugins)
+        self.costs = CostOptions.of(options.max_cost, options.price)
+        self.judging = JudgeOptions(options.judge, options.rubric, options.max_calls)
+        self.judges = self.judging.open(items, cluster)
+        self.panel = self.judges[0] if self.judges else stored.panel
+        rubrics = self.panel.rubrics if self.panel else ()
+        check_metric_names(self.metrics, items, rubrics, folder.plugin_values() if folder else None)
+        self.choices = _group_choices(options, stored, offered or items)
+        """What the run keeps for all later scoring."""
+        if options.images is not None:
+            self.choices["images"] = options.images
+        paths = [as_path(path, "combiner") for path in options.combiner]
+        self.combiners = [Combiner.read(path / "combiner.json" if path.is_dir() else path) for path in paths]
+        self.ratings = [] if options.ratings is None else table_sources(options.ratings)
+        if self.combiners and self.panel is None:
+            raise InputError("a combiner needs judgments: give --judge with the panel that it was fitted on.")
+        if self.ratings and self.panel is None:
+            raise InputError("ratings are compared with a judge's scores. Give --judge too.")
+
+    def finish(self, run: OpenRun, spending: Spending, stopped: IncompleteError | None = None) -> AuditResult:
+        """Measures, judges, scores and reports. After a stop, no judge is asked. The folder must be locked."""
+        failures = Counter[str]()
+        if self.choices:
+            run.choose(**self.choices)
+        run.measure_plugins(self.metrics)
+        try:
+            try:
+                if self.judges and not stopped:
+                    failures = judge_run(run, *spending.metered_judges(self.judges), max_calls=self.judging.max_calls)
+            except CostLimitError as error:
+                stopped = error.with_traceback(None)
+            if panel := run.scoring.panel:
+                take_over_probes(run)
+                self._add_checks(run, panel)
+        finally:
+            # The scores that need no judge are there even if judging stops.
+            scored = write_results(run)
+        return AuditResult(scored, failures, stopped)
+
+    def _add_checks(self, run: OpenRun, panel: Panel) -> None:
+        if self.combiners:
+            by_rubric = {_rubric_of(combiner, panel): combiner for combiner in self.combiners}
+            run.choose(combiners=run.scoring.combiners | by_rubric)
+        if self.ratings:
+            run.choose(ratings=add_ratings(self.ratings, run, panel.rubrics, notify))
+
+
+def audit(model: ModelSource, dataset: CorpusSource, out: Path, options: AuditOptions) -> AuditResult:
+    load_plugins(options.plugins)
+    backend, cluster = options.for_model(), Cluster.of(options.ray, options.workers)
     corpus = open_corpus(dataset, notify, options.tasks)
     # A mistyped task is reported before a model is looked up.
     questions(corpus.items, options.tasks, options.ask)
-    opened = Distributed(model, model_options, cluster) if cluster else open_model(model, model_options)
+    opened = Distributed(model, backend, cluster) if cluster else open_model(model, backend)
     plan, folder, stopped = make_plan(corpus, opened.describe(), options), RunFolder(out), None
-    grouping.check(plan.offered, folder.scoring().groups)
-    judges = judging.open(plan.items, cluster)
-    check_metric_names(metrics, plan.items, judges[0].rubrics if judges else ())
-    spending = Spending(costs, plan.manifest.model, judges)
+    scoring = Scoring(options, folder, plan.items, plan.offered, cluster)
+    spending = Spending(scoring.costs, plan.manifest.model, scoring.judges)
     _announce(plan, opened, options)
     with folder.locked(), resumable(f"The work so far is in {out}"), spending.reported():
         try:
             with progress_bar("Asking") as bar:
-                collect(plan, opened, folder, bar, images=images, spending=spending)
+                collect(plan, opened, folder, bar, images=options.images, spending=spending)
         except IncompleteError as error:
             if not folder.replies():
                 raise
             stopped = error.with_traceback(None)
         # Scoring and the judges need the memory.
         del opened, plan
-        run, failures = OpenRun(folder, corpus), Counter[str]()
-        if grouping.model_fields_set:
-            run.choose(grouping=grouping.over(run.scoring.grouping))
-        run.measure_plugins(metrics)
-        try:
-            if judges and not stopped:
-                failures = judge_run(run, *spending.metered_judges(judges), max_calls=judging.max_calls)
-        except CostLimitError as error:
-            stopped = error.with_traceback(None)
-        finally:
-            # The scores that need no judge are there even if judging stops.
-            scored = write_results(run)
-    return AuditResult(scored, failures, stopped)
+        return scoring.finish(OpenRun(folder, corpus), spending, stopped)
 
 
-def _announce(plan: Plan, model: Model, options: RunOptions) -> None:
+def rescore(path: Path, options: RescoreOptions) -> AuditResult:
+    load_plugins(options.plugins)
+    run = OpenRun(RunFolder(path))
+    scoring = Scoring(options, run.folder, run.items)
+    spending = Spending(scoring.costs, None, scoring.judges)
+    with run.folder.locked(), resumable(f"The work so far is in {path}"), spending.reported():
+        if options.dataset is not None:
+            run.corpus(corpus_source(options.dataset))
+        if options.box_convention:
+            Convention.named(options.box_convention)
+            run.choose(box_convention=options.box_convention)
+        return scoring.finish(run, spending)
+
+
+def _group_choices(options: ScoreOptions, stored: ScoringOptions, items: Sequence[Item]) -> dict[str, object]:
+    """Empty where the options say nothing of groups."""
+    given = GroupOptions.of(
+        options.adjust_for,
+        None if options.exclude_group is None else as_list(options.exclude_group),
+        [options.bands] if isinstance(options.bands, str) else options.bands,
+        options.self_reported,
+        matched_by=options.matched_by,
+        unit=options.unit,
+    )
+    grouping = given.over(stored.grouping)
+    if options.groups is None:
+        if not given.model_fields_set:
+            return {}
+        grouping.check(items, stored.groups)
+        return {"grouping": grouping}
+    table, reader = table_source(options.groups), LabelReader()
+    context = [name for name in (*grouping.adjust_for, grouping.matched_by, grouping.unit) if name]
+    labels = read_groups(table, items, reader, context)
+    grouping.check(items, labels)
+    images = {item.image_id for item in items}
+    matched, unused = sum(bool(labels.get(image)) for image in images), len(labels.keys() - images)
+    notify(f"{table} labels {matched} of this run's {len(images)} images; {unused} of its ids are not in the run.")
+    for note in reader.notes():
+        notify(f"Note: {note}")
+    return {"grouping": grouping, "groups": labels, "spellings": reader.spellings}
+
+
+def _rubric_of(combiner: Combiner, panel: Panel) -> str:
+    """The name of the rubric that it serves. A combiner of another rubric or panel is refused."""
+    rubric = next((rubric for rubric in panel.rubrics if rubric.hash == combiner.rubric_hash), None)
+    if rubric is None:
+        raise InputError(
+            f"the combiner was fitted on another rubric ({combiner.rubric or 'unnamed'}, hash {combiner.rubric_hash})."
+        )
+    asked = {
+        (judge.name, judge.hash, dimension) for judge in panel.judges for dimension, _ in panel.questions(judge, rubric)
+    }
+    for judge, dimension in combiner.columns:
+        # A judge gives its signals with its overall score.
+        if (judge, combiner.judges.get(judge), OVERALL if dimension.startswith(SIGNAL) else dimension) not in asked:
+            raise InputError(
+                f"the combiner was fitted on another panel: it needs {dimension!r} from that panel's {judge}."
+            )
+    return rubric.name
+
+
+def _announce(plan: Plan, model: Model, options: AuditOptions) -> None:
     """Says where the run will differ from what its options might suggest."""
     if warning := kin_warning(plan.corpus, plan.manifest.model):
         notify(warning)

@@ -14,14 +14,14 @@ from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.errors import HumanscopeError, InputError
 from humanscope.judges.calls import Call, calls_for
 from humanscope.judges.panel import Panel
-from humanscope.metrics.measure import Metric
 from humanscope.models.interface import ModelOptions, ModelSource
 from humanscope.models.registry import open_model
+from humanscope.options import AuditOptions, ScoreOptions
 from humanscope.progress import notify
+from humanscope.runs.audit import Scoring
 from humanscope.runs.costs import CostEstimate, CostOptions, Judges, judge_estimates, model_estimate
 from humanscope.runs.folder import RunFolder, ScoringOptions, reply_journal
-from humanscope.runs.grouping import GroupOptions
-from humanscope.runs.judging import JudgeOptions, run_calls
+from humanscope.runs.judging import run_calls
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.probing import planned_probe_calls
 from humanscope.runs.runner import check_resumable
@@ -30,7 +30,8 @@ from humanscope.schema.labels import merged
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.scores import Labels
 from humanscope.tasks.definition import TASKS
-from humanscope.tasks.plan import Plan, RunOptions, make_plan
+from humanscope.tasks.plan import Plan, make_plan
+from humanscope.tasks.plugins import load_plugins
 from humanscope.tasks.reading import ReplyReader
 
 MARGIN = 0.1
@@ -43,55 +44,54 @@ class RunForecast:
     n_answered: int
     """The items that the run's folder has replies to. They cost nothing more."""
     estimates: list[CostEstimate]
+    costs: CostOptions
     margin: float
     powers: list[Power]
     labels: Labels
 
 
 def forecast(
-    model: ModelSource,
-    dataset: CorpusSource,
-    out: Path | None,
-    options: RunOptions,
-    model_options: ModelOptions,
-    judging: JudgeOptions,
-    metrics: Sequence[Metric],
-    grouping: GroupOptions,
-    *,
-    costs: CostOptions,
-    margin: float | None,
+    model: ModelSource, dataset: CorpusSource, out: Path | None, options: AuditOptions, margin: float | None
 ) -> RunForecast:
-    """It takes what `audit` takes."""
-    margin = _as_fraction(MARGIN if margin is None else margin)
-    plan = make_plan(open_corpus(dataset, notify, options.tasks), _described(model, model_options), options)
+    load_plugins(options.plugins)
+    margin, backend = _as_fraction(MARGIN if margin is None else margin), options.for_model()
+    plan = make_plan(open_corpus(dataset, notify, options.tasks), _described(model, backend), options)
     begun = _begun(out, plan)
-    scoring, answered = (begun.scoring, begun.replies) if begun else (ScoringOptions(), {})
-    grouping.check(plan.offered, scoring.groups)
-    grouping, judges = grouping.over(scoring.grouping), judging.open(plan.items)
-    costs = costs.named(plan.manifest.model, judges[0].judges if judges else ())
+    stored, answered = (begun.scoring, begun.replies) if begun else (ScoringOptions(), {})
+    chosen = Scoring(options, begun.folder if begun else None, plan.items, plan.offered)
+    scoring, judges = stored.model_copy(update=chosen.choices), chosen.judges
+    grouping, costs = scoring.grouping, chosen.costs.named(plan.manifest.model, judges[0].judges if judges else ())
     waiting = [item for item in plan.items if item.id not in answered]
     sampled = reply_journal(begun.folder.samples_file).results if begun else {}
     estimates = [model_estimate(plan, waiting, sampled, costs)]
     if judges:
         limits = {subject_of(item, "").id: plan.prompter.request(item).max_new_tokens for item in waiting}
-        estimates += judge_estimates(judge_calls(judges, judging, waiting, begun), costs, limits)
+        estimates += judge_estimates(_judge_calls(judges, options, waiting, begun), costs, limits)
     items, corpus = grouping.relabelled(plan.items, scoring.groups), plan.manifest.corpus
-    found = powers_of(
-        items, grouping.strata_columns(items), len(metrics), judges[0] if judges else scoring.panel, margin
-    )
+    found = powers_of(items, grouping.strata_columns(items), len(chosen.metrics), chosen.panel, margin)
     labels = Labels(
         spellings=merged(corpus.spellings, scoring.spellings),
         self_reported=corpus.self_reported or grouping.self_reported,
     )
-    return RunForecast(plan, len(answered), estimates, margin, found, labels)
+    return RunForecast(plan, len(answered), estimates, costs, margin, found, labels)
 
 
-def judge_calls(judges: Judges, judging: JudgeOptions, unasked: Sequence[Item], run: OpenRun | None) -> list[Call]:
+def rescoring_calls(path: Path, options: ScoreOptions) -> tuple[list[Call], CostOptions]:
+    """The calls to judges that scoring a run again would make, and their prices."""
+    load_plugins(options.plugins)
+    run = OpenRun(RunFolder(path))
+    chosen = Scoring(options, run.folder, run.items)
+    if not chosen.judges:
+        raise InputError("--dry-run needs --judge.")
+    return _judge_calls(chosen.judges, options, (), run), chosen.costs.named(None, chosen.judges[0].judges)
+
+
+def _judge_calls(judges: Judges, options: ScoreOptions, unasked: Sequence[Item], run: OpenRun | None) -> list[Call]:
     """The most calls that are still to be made: on a run's replies, on those to come, and for the probes."""
     panel, scorers = judges
     cases = [(subject_of(item, ""), r) for item in unasked for r in panel.rubrics if applies(r, panel, item)]
     calls = [*(run.judgments().unjudged(run_calls(run, panel)) if run else ()), *calls_for(panel, cases)]
-    if panel.probe and judging.max_calls is None:
+    if panel.probe and options.max_calls is None:
         rubrics = {call.rubric.name: call.rubric for call in calls}
         calls += planned_probe_calls(panel, rubrics.values(), scorers, run.scoring if run else ScoringOptions())
     return calls

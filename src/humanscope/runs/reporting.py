@@ -16,8 +16,6 @@ from humanscope.runs.human_checks import human_fractions, write_fusion_tables
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.scoring import ScoredRun, score
 
-_ENDINGS = (".html", ".md", ".csv")
-
 
 def write_results(run: OpenRun) -> ScoredRun:
     """scores.json, report.html, and for each rubric that people rated, the tables that `fuse` reads."""
@@ -31,8 +29,10 @@ def write_results(run: OpenRun) -> ScoredRun:
 
 
 def check_destination(out: Path, *, items: bool) -> None:
-    if out.suffix.lower() not in _ENDINGS[items:]:
-        raise InputError(f"{out} should end in {' or '.join(_ENDINGS[items:])}{' for --items' * items}.")
+    if items and out.suffix.lower() not in (".md", ".csv"):
+        raise InputError(f"{out} should end in .md or .csv for --items.")
+    if out.suffix.lower() not in (".html", ".md", ".csv"):
+        raise InputError(f"{out} should end in .html or .md or .csv.")
 
 
 def write_report(

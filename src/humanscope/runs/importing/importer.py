@@ -3,76 +3,54 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts import table
 from humanscope.dataset_scripts.locate import CorpusSource, build_in_cache, open_corpus
 from humanscope.dataset_scripts.source import Log, PhotoReader, Source
-from humanscope.errors import InputError, brief
+from humanscope.errors import InputError, brief, resumable
 from humanscope.io.corpus import Provenance
 from humanscope.io.table_formats import TableSource
-from humanscope.io.tables import IMAGE_ALIASES, Row, read_table
-from humanscope.metrics.measure import Metric
+from humanscope.io.tables import IMAGE_ALIASES, Row, column_mapping, read_table
 from humanscope.metrics.parsing.boxes import AUTO, Convention
+from humanscope.options import ImportOptions, RunOptions
 from humanscope.progress import notify
-from humanscope.runs.audit import AuditResult
+from humanscope.runs.audit import AuditResult, Scoring
+from humanscope.runs.costs import Spending
 from humanscope.runs.folder import RunFolder, reply_journal
-from humanscope.runs.grouping import GroupOptions, ImageIndex
+from humanscope.runs.grouping import ImageIndex
 from humanscope.runs.importing import authors
 from humanscope.runs.importing.table import ImportedReplies, add_response, read_details, read_responses
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.reporting import write_results
+from humanscope.schema.item import Item
 from humanscope.schema.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
 from humanscope.tasks.definition import chosen_tasks
-from humanscope.tasks.plan import RunOptions, make_plan
+from humanscope.tasks.plan import make_plan
+from humanscope.tasks.plugins import load_plugins
 
 _ALIASES = {**IMAGE_ALIASES, "prompt": "question", "reply": "response", "item_id": "id"}
 _RESPONSE_COLUMNS = ("response", "truncated")
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    model: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The user's column for each of ours."""
-    hints: authors.Hints = field(default_factory=authors.Hints)
-    cot: bool = False
-    box_convention: str | None = None
-    metrics: Sequence[Metric] = ()
-    images: bool | None = None
-    grouping: GroupOptions = field(default_factory=GroupOptions)
 
 
 def import_run(
     sources: Sequence[TableSource], dataset: CorpusSource | None, out: Path, options: ImportOptions
 ) -> AuditResult:
     """Without `dataset`, a log with images and prompts is its own corpus, and any other file answers the demo."""
+    load_plugins(options.plugins)
     Convention.named(options.box_convention or AUTO)
-    notes, folder = Counter[str](), RunFolder(out)
+    notes, folder, columns = Counter[str](), RunFolder(out), column_mapping(options.columns)
     tables = list(_tables(sources, notes))
-    if dataset is None and tables and all(_is_log(source, options.columns) for source in tables):
-        imported = _read_logs(tables, options.columns)
+    if dataset is None and tables and all(_is_log(source, columns) for source in tables):
+        imported = _read_logs(tables, columns)
         options = replace(options, model=options.model or tables[0].stem)
     else:
         imported = ImportedReplies(open_corpus(dataset or "demo", notify))
+        hints = authors.Hints(options.language, options.perturbation)
         for source in tables:
-            _read(source, options, imported, hint=dataset is None)
+            _read(source, columns, hints, imported, is_demo=dataset is None)
     imported.notes.update(notes)
-    _write(imported, folder, options)
-    run = OpenRun(folder, imported.corpus)
-    for note in run.manifest.notes:
-        notify(f"Note: {note}")
-    if options.images is not None:
-        run.choose(images=options.images)
-    run.choose_grouping(options.grouping)
-    run.measure_plugins(options.metrics)
-    return AuditResult(write_results(run))
-
-
-def _write(imported: ImportedReplies, folder: RunFolder, options: ImportOptions) -> None:
     if not imported.replies:
         raise InputError("the files hold no response.")
     items = [item for item in imported.items if item.id in imported.expected]
@@ -80,16 +58,34 @@ def _write(imported: ImportedReplies, folder: RunFolder, options: ImportOptions)
         raise InputError("the files answer items that the corpus does not have. Check --dataset.")
     tasks = chosen_tasks(None, items)
     items.sort(key=lambda item: tasks.index(item.task))
-    check_metric_names(options.metrics, items)
-    options.grouping.check(items, {})
-    manifest, task_of = _manifest(imported, tasks, options), {item.id: item.task for item in items}
-    with folder.locked():
-        journal = reply_journal(folder.responses_file, lambda reply: task_of[reply.id])
-        if journal.results:
-            raise InputError(f"{folder.path} already holds responses. Choose a new --out.")
-        manifest.write(folder.manifest_file)
-        folder.write_items(items)
-        journal.complete(task_of, lambda ids: (imported.replies[id] for id in ids if id in imported.replies))
+    scoring, manifest = Scoring(options, folder, items), _manifest(imported, tasks, options)
+    spending = Spending(scoring.costs, None, scoring.judges)
+    with folder.locked(), resumable(f"The work so far is in {out}"), spending.reported():
+        # Judging may stop early, and the same command then goes on with it.
+        if not (scoring.judges and _holds(folder, imported, manifest)):
+            _write(imported, items, manifest, folder)
+        for note in manifest.notes:
+            notify(f"Note: {note}")
+        return scoring.finish(OpenRun(folder, imported.corpus), spending)
+
+
+def _holds(folder: RunFolder, imported: ImportedReplies, manifest: Manifest) -> bool:
+    """Whether this very import is in the folder already."""
+    if folder.replies() != imported.replies:
+        return False
+    stored = folder.manifest()
+    same_corpus = stored.corpus.fingerprint == manifest.corpus.fingerprint
+    return same_corpus and (stored.model, stored.settings) == (manifest.model, manifest.settings)
+
+
+def _write(imported: ImportedReplies, items: Sequence[Item], manifest: Manifest, folder: RunFolder) -> None:
+    task_of = {item.id: item.task for item in items}
+    journal = reply_journal(folder.responses_file, lambda reply: task_of[reply.id])
+    if journal.results:
+        raise InputError(f"{folder.path} already holds responses. Choose a new --out.")
+    manifest.write(folder.manifest_file)
+    folder.write_items(items)
+    journal.complete(task_of, lambda ids: (imported.replies[id] for id in ids if id in imported.replies))
 
 
 def _tables(sources: Sequence[TableSource], notes: Counter[str]) -> Iterator[TableSource]:
@@ -156,8 +152,10 @@ def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str]) -> Im
     return imported
 
 
-def _read(source: TableSource, options: ImportOptions, imported: ImportedReplies, *, hint: bool) -> None:
-    first, rows = _rows(source, options.columns)
+def _read(
+    source: TableSource, mapping: Mapping[str, str], hints: authors.Hints, imported: ImportedReplies, *, is_demo: bool
+) -> None:
+    first, rows = _rows(source, mapping)
     columns, items = first.cells.keys(), imported.items
     if {"doc", "model_response"} <= columns:
         read_details(rows, imported)
@@ -169,13 +167,15 @@ def _read(source: TableSource, options: ImportOptions, imported: ImportedReplies
         try:
             read_responses(rows, ImageIndex(items, source.parent), imported)
         except InputError as error:
-            advice = " That is the demo corpus: give yours as --dataset, or add the columns image and prompt."
-            raise InputError(f"{error}{advice * hint}") from error
+            if not is_demo:
+                raise
+            advice = "That is the demo corpus: give yours as --dataset, or add the columns image and prompt."
+            raise InputError(f"{error} {advice}") from error
     elif "response" in columns:
         raise InputError(f"{source} has no column 'id' or 'image'. Found: {brief(', '.join(columns))}.")
     elif isinstance(source, Path) and _is_prediction_file(first) and "reasoning_score" not in columns:
         # Their `prompt` is not our question, so they are read without our aliases.
-        authors.read_predictions(source, read_table(source, ("id",), {"item_id": "id"}), options.hints, imported)
+        authors.read_predictions(source, read_table(source, ("id",), {"item_id": "id"}), hints, imported)
     else:
         raise _no_responses(first)
 
