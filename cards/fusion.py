@@ -25,7 +25,34 @@ _STATISTICS = {
     "auc": "AUC",
     "spearman_within_systems": "Spearman within systems",
 }
-_LOW_CEILING = 0.6
+
+
+def fusion_page(report: Mapping[str, Any]) -> Page:
+    compared = [(title, report.get(f"gain_over_{name}")) for name, title in _NAMES.items()]
+    compared.insert(1, ("Best single judge, within systems", report.get("gain_within_systems")))
+    gains = [
+        Point(title, gain["value"], tuple(gain["ci"]), _gain(gain["value"], gain["ci"]).replace("+", ""), reference=0)
+        for title, found in compared
+        if found and (gain := found["spearman"])["ci"]
+    ]
+    ceiling = report["noise_ceiling"]
+    agreement = [
+        Point(_NAMES.get(name, name), scores["spearman"], None, _figure(scores["spearman"]), reference=ceiling)
+        for name, scores in (report["judges"] | report["methods"]).items()
+    ]
+    dashed = "The dashed line is the noise ceiling: an estimate from the raters' own agreement."
+    notes = [] if ceiling is None else [dashed]
+    chart = Intervals("Spearman with people, out of fold", agreement, notes, (-1, 1), ("−1", "−0.5", "0", "0.5", "1"))
+    lead = around_zero("What fusing everything gains in Spearman, over", gains, ["Lines are 95% intervals."], scale=1)
+    if report["fusion_beats_best_single"]:
+        finding = Statement("Found", report["conclusion"])
+    else:
+        finding = Statement("Weak" if report.get("outcome") == "loss" else "Unknown", report["conclusion"])
+    card = Card("Fusion of judges", _cautions(report), [finding], fusion_tables(report))
+    about = {name.capitalize(): str(report.get(name) or "none") for name in ("combiner", "declaration")}
+    return Page(
+        card, lead, [Section("Judges against people", [chart])], provenance=about | {"Seed": str(report["seed"])}
+    )
 
 
 def fusion_tables(report: Mapping[str, Any]) -> list[Table]:
@@ -80,8 +107,7 @@ def _judges(report: Mapping[str, Any]) -> Table:
         for name, judge in report["judges"].items()
     ]
     notes = [f"Effective number of judges: {report['effective_judges']:.1f} of {len(rows)}."]
-    # Three standard errors of a correlation, since every judge is looked at.
-    opposed = [name for name, judge in report["judges"].items() if judge["spearman"] < -3 / report["n_groups"] ** 0.5]
+    opposed = [name for name, judge in report["judges"].items() if judge.get("runs_against_people")]
     if opposed and report["combiner"] == "cautious":
         notes.append(
             f"The scores of {', '.join(opposed)} run against people's, and this combiner gives no negative weight. "
@@ -120,7 +146,7 @@ def _cautions(report: Mapping[str, Any]) -> list[str]:
             "People's scores have two values. Spearman and Kendall then reward ties, and so favour a judge that says "
             "only yes or no. AUC does not: read it where a graded score is wanted."
         )
-    if (report["noise_ceiling"] or 1) < _LOW_CEILING:
+    if report.get("raters_agree_little"):
         notes.append("The raters agree little, so these ratings say little about any judge.")
     if any(judge["verdict"] != "prompted" for judge in report["judges"].values()):
         notes.append("Some verdicts are means of dimensions. That is a weak baseline, and flatters fusion.")
@@ -135,38 +161,3 @@ def _figure(value: float | None) -> str:
 
 def _gain(value: float, ci: list[float]) -> str:
     return f"{value:+.3f} ({ci[0]:+.3f} to {ci[1]:+.3f})"
-
-
-def fusion_page(report: Mapping[str, Any]) -> Page:
-    compared = [(title, report.get(f"gain_over_{name}")) for name, title in _NAMES.items()]
-    compared.insert(1, ("Best single judge, within systems", report.get("gain_within_systems")))
-    gains = [
-        Point(
-            title,
-            gain["value"],
-            tuple(gain["ci"]),
-            _gain(gain["value"], gain["ci"]).replace("+", ""),
-            reference=0,
-        )
-        for title, found in compared
-        if found and (gain := found["spearman"])["ci"]
-    ]
-    ceiling = report["noise_ceiling"]
-    agreement = [
-        Point(_NAMES.get(name, name), scores["spearman"], None, _figure(scores["spearman"]), reference=ceiling)
-        for name, scores in (report["judges"] | report["methods"]).items()
-    ]
-    notes = ["The dashed line is the noise ceiling: an estimate from the raters' own agreement."] * (
-        ceiling is not None
-    )
-    chart = Intervals("Spearman with people, out of fold", agreement, notes, (-1, 1), ("−1", "−0.5", "0", "0.5", "1"))
-    lead = around_zero("What fusing everything gains in Spearman, over", gains, ["Lines are 95% intervals."], scale=1)
-    lost = report.get("outcome") == "loss"
-    finding = Statement(
-        "Found" if report["fusion_beats_best_single"] else "Weak" if lost else "Unknown", report["conclusion"]
-    )
-    card = Card("Fusion of judges", _cautions(report), [finding], fusion_tables(report))
-    about = {name.capitalize(): str(report.get(name) or "none") for name in ("combiner", "declaration")}
-    return Page(
-        card, lead, [Section("Judges against people", [chart])], provenance=about | {"Seed": str(report["seed"])}
-    )

@@ -3,18 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from humanscope.cards.bench import coefficient
 from humanscope.cards.table import Table
-from humanscope.formatting import (
-    GRADES,
-    interval,
-    listed,
-    percent,
-    plural,
-    points,
-    signed,
-    with_interval,
-)
+from humanscope.formatting import GRADES, interval, listed, percent, plural, points, signed, with_interval
+from humanscope.judges.verdict import coefficient
 from humanscope.schema.judge_card import Evaluation, RefitReport
 from humanscope.schema.labels import LANGUAGES
 from humanscope.schema.scores import Judged, RunSummary, Score
@@ -29,8 +20,8 @@ _CHECKS = {
     "_corrected": "Corrected by the ratings",
 }
 Result = Mapping[str, Any]
-_COLUMNS = ["Rubric", "Result", "Wins", "By points", "Covers", "Fails in", "Fairness"]
-_NOTES = [
+_PROBE_COLUMNS = ["Rubric", "Result", "Wins", "By points", "Covers", "Fails in", "Fairness"]
+_PROBE_NOTES = [
     "How often the better reply wins, on the worst English probe. 50% is a coin; a pass needs 80% and 25 points.",
     "A judge is left out of a rubric or a language that it fails. Where it fails on fairness, no gap is tested.",
     "A pass shows that a judge is not broken, not that it is good.",
@@ -40,9 +31,9 @@ PURPOSE = "The labeller estimates perceived attributes, to audit sets of images.
 
 def judged_table(scores: RunSummary) -> Table:
     shown = [s for s in scores.with_role("correctness", "quality", "behaviour") if s.judged and not s.slice]
-    counts = {"Items": "n", "Missing": "n_missing"} | (
-        {"Unscored": "n_unscored"} if any(s.n_unscored for s in shown) else {}
-    )
+    counts = {"Items": "n", "Missing": "n_missing"}
+    if any(s.n_unscored for s in shown):
+        counts["Unscored"] = "n_unscored"
     rows = [
         [
             s.task,
@@ -75,11 +66,8 @@ def human_checks_table(scores: RunSummary) -> Table:
     rows, notes = [], []
     for check in scores.human_checks:
         ending = next((ending for ending in _CHECKS if check.metric.endswith(ending)), None)
-        if (
-            ending
-            and not check.slice
-            and (check.value is not None or (check.task == "all" and ending in ("_spearman", "_corrected")))
-        ):
+        always_shown = check.task == "all" and ending in ("_spearman", "_corrected")
+        if ending and not check.slice and (check.value is not None or always_shown):
             rows.append(
                 [check.metric.removesuffix(ending), check.task, _CHECKS[ending], _check_value(check), str(check.n)]
             )
@@ -92,7 +80,7 @@ def _check_value(check: Score) -> str:
     if check.value is None:
         return check.reason or ""
     if check.metric.endswith(_CORRELATIONS):
-        return f"{check.value:.2f}" + (f" ({check.ci[0]:.2f} to {check.ci[1]:.2f})" if check.ci else "")
+        return coefficient(check.value, check.ci)
     return with_interval(check) if check.metric.endswith("_corrected") else f"{points(check.value)} ({interval(check)})"
 
 
@@ -118,13 +106,15 @@ def ranking_table(metric: str, ranking: Mapping[str, Any]) -> Table:
 
 def probe_tables(report: Mapping[str, Result]) -> Iterator[Table]:
     for at, (judge, results) in enumerate(report.items(), 1):
-        rows = [_row(rubric, result) for rubric, result in results["rubrics"].items()]
+        rows = [_probe_row(rubric, result) for rubric, result in results["rubrics"].items()]
         reasons = (reason for result in results["rubrics"].values() for reason in result["unscored"].values())
         notes = [f"Unscored: {reason.rstrip('.')}." for reason in dict.fromkeys(reasons)]
-        yield Table(f"Probes: {judge}", _COLUMNS, rows, slice(2, 4), notes + _NOTES * (at == len(report)))
+        if at == len(report):
+            notes += _PROBE_NOTES
+        yield Table(f"Probes: {judge}", _PROBE_COLUMNS, rows, slice(2, 4), notes)
 
 
-def _row(rubric: str, result: Result) -> list[str]:
+def _probe_row(rubric: str, result: Result) -> list[str]:
     worst = min(result["kinds"].values(), key=lambda kind: (kind["passed"], kind["value"] or 0, kind["margin"] or 0))
     unfair = [
         kind.replace("_", " ") + ("" if shift is None else f" ({100 * shift:.0f} points)")
@@ -185,7 +175,7 @@ def refit_tables(report: RefitReport) -> list[Table]:
             "What the refitted score rests on",
             ["Input", "Weight"],
             [[name, f"{weight:.2f}"] for name, weight in used],
-            notes=[f"No weight went to {plural(unused, 'other input')}."] * bool(unused),
+            notes=[f"No weight went to {plural(unused, 'other input')}."] if unused else [],
         ),
     ]
 

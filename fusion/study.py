@@ -20,6 +20,7 @@ from humanscope.stats.intervals import Codes, Estimate, Floats, codes
 
 _ROUNDING = 0.0005
 """An end of an interval that prints as 0.000 does not exclude 0."""
+_LOW_CEILING = 0.6
 Outcome = Literal["win", "loss", "no_clear_gain"]
 Progress = Callable[[], AbstractContextManager[Watcher]]
 """Opens a display of progress. It is closed while the conclusion is announced."""
@@ -185,14 +186,7 @@ def study(
         "n_groups": n_groups,
         "n_filled": int(np.isnan(panel.means).sum()),
         "n_cells": panel.means.size,
-        "judges": {
-            judge: {
-                "family": panel.families[judge],
-                "spearman": float(spearman(verdict, trial.target, if_constant=0)),
-                "verdict": "prompted" if (judge, OVERALL) in panel.columns else "mean of dimensions",
-            }
-            for judge, verdict in zip(panel.judges, panel.verdicts.T, strict=True)
-        },
+        "judges": _judges(panel, trial.target, n_groups),
         "best_judge": best,
         "weight_shares": checks.weight_shares(panel, fitted) if isinstance(fitted, Ridge) else None,
         "methods": {name: summaries[name] for name in _METHODS},
@@ -298,6 +292,20 @@ def _gains(predictions: Mapping[str, Predictions], trial: Trial) -> dict[str, An
     }
 
 
+def _judges(panel: PanelScores, target: Floats, n_groups: int) -> dict[str, dict[str, Any]]:
+    agreement = spearman(panel.verdicts.T, target, if_constant=0).tolist()
+    return {
+        judge: {
+            "family": panel.families[judge],
+            "spearman": value,
+            # By three standard errors of a correlation, since every judge is looked at.
+            "runs_against_people": value < -3 / n_groups**0.5,
+            "verdict": "prompted" if (judge, OVERALL) in panel.columns else "mean of dimensions",
+        }
+        for judge, value in zip(panel.judges, agreement, strict=True)
+    }
+
+
 def _raters(humans: HumanScores, summaries: Mapping[str, Mapping[str, float]], best: str, seed: int) -> dict[str, Any]:
     ratings = humans.ratings.get(OVERALL, ())
     ceiling = noise_ceiling(ratings, seed)
@@ -310,7 +318,8 @@ def _raters(humans: HumanScores, summaries: Mapping[str, Mapping[str, float]], b
     }
     highest = max((name for name in [*names, *summaries] if name in summaries), key=lambda n: summaries[n]["spearman"])
     note = above_ceiling(names.get(highest, "one control"), summaries[highest]["spearman"], ceiling.value, ratings)
-    return _flat(noise_ceiling=ceiling, krippendorff_alpha=krippendorff_alpha(ratings)) | {"noise_ceiling_note": note}
+    remarks = {"noise_ceiling_note": note, "raters_agree_little": (ceiling.value or 1) < _LOW_CEILING}
+    return _flat(noise_ceiling=ceiling, krippendorff_alpha=krippendorff_alpha(ratings)) | remarks
 
 
 def _with_ci(estimate: Estimate) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def judges_evidence(rubric: Rubric, judges: Sequence[PanelJudge], *, probed: boo
         good, weak = (", ".join(text for text, agrees in figures if agrees == side) for side in (True, False))
         agreeing += bool(good)
         if figures:
-            who = f"{judge.name}: " * (len(judges) > 1)
+            who = f"{judge.name}: " if len(judges) > 1 else ""
             details.append(who + "; ".join(filter(None, (good, weak and f"weak on {weak}"))))
     grade: Grade = "public_data" if judges and agreeing == len(judges) else "probes" if probed else "unchecked"
     return RubricEvidence(rubric=rubric.name, grade=grade, detail="; ".join(details))
@@ -44,9 +44,7 @@ def ratings_evidence(rubric: Rubric, spearman: Score) -> RubricEvidence | None:
 def _figure(table: Agreement) -> tuple[str, bool] | None:
     """The first figure that shows agreement, or else the first that there is, and which of the two it is."""
     figures = [
-        (f"{table.data} {_NAMES[name]} {value:.2f}", value >= least)
-        for name, least in LEAST.items()
-        if (value := getattr(table, name)) is not None
+        (f"{table.data} {_NAMES[name]} {value:.2f}", value >= LEAST[name]) for name, value in table.figures.items()
     ]
     return max(figures, key=lambda figure: figure[1], default=None)
 

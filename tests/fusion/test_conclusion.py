@@ -170,6 +170,23 @@ def test_the_published_judges_of_msts(cli, data, tmp_path):
     assert found["methods"]["fused_all"]["spearman"] == pytest.approx(0.677, abs=0.03)
 
 
+def test_the_report_decides_on_a_reversed_judge_and_on_weak_raters_and_the_page_says_so():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=200)
+    ratings = truth[:, None] + rng.normal(0, 2.5, (200, 2))
+    target = ratings.mean(axis=1)
+    humans = HumanScores({"overall": ratings.tolist()}, [str(item) for item in range(200)])
+    report = study(panel_of(right=target + rng.normal(size=200), backwards=-target), humans).report
+    assert {name: judge["runs_against_people"] for name, judge in report["judges"].items()} == {
+        "backwards": True,
+        "right": False,
+    }
+    assert report["raters_agree_little"]
+    card = fusion_page(report).card
+    assert "The scores of backwards run against people's" in card.tables[1].notes[1]
+    assert "The raters agree little, so these ratings say little about any judge." in card.cautions
+
+
 def test_a_released_report_still_renders():
     report = json.loads((Path(__file__).parents[1] / "frozen" / "1" / "fused" / "fusion.json").read_text())
     card = fusion_page(report).card

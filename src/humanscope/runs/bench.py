@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.cards.bench import with_verdict, write_judge_card
+from humanscope.cards.bench import write_judge_card
 from humanscope.dataset_scripts.source import PhotoReader
 from humanscope.errors import IncompleteError, InputError, causes, resumable
 from humanscope.formatting import plural
@@ -24,6 +24,7 @@ from humanscope.judges.load_panel import open_panel
 from humanscope.judges.panel import PanelJudge
 from humanscope.judges.rubric import RubricSource
 from humanscope.judges.scorers import ClassifierScorer, ask_judges
+from humanscope.judges.verdict import with_verdict
 from humanscope.progress import notify
 from humanscope.runs.bench_table import LabelledReply, Scale, read_labelled
 from humanscope.schema.judge_card import Agreement, JudgeCard, JudgeResult, LabelledData
