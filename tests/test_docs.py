@@ -14,7 +14,7 @@ import humanscope as hs
 from humanscope.cli.main import JOBS, app, with_bare_flags
 from humanscope.io.text_files import read_settings
 from humanscope.judges.rubric import load_rubric
-from humanscope.models.pictures import TEST_NUMBER
+from humanscope.models.server import TEST_NUMBER
 from humanscope.runs.gate.policy import Policy
 from humanscope.tasks.prompts import read_prompts
 from support.curating import drafter, write_photos

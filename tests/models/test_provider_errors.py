@@ -3,9 +3,9 @@
 import pytest
 
 from humanscope.errors import IncompleteError, InputError
-from humanscope.models.pictures import TEST_PROMPT
 from humanscope.models.providers import RULES, Fault, ProviderError
 from humanscope.models.registry import open_model
+from humanscope.models.server import TEST_PROMPT
 from humanscope.schema.reply import Batch, Failure, Reply, Request
 from support.files import choice_rows
 from support.judging import scores_in

@@ -12,7 +12,7 @@ from humanscope.io.images import decode
 from humanscope.models.endpoint import Endpoint
 from humanscope.models.http_calls import Throttle
 from humanscope.models.interface import ModelOptions
-from humanscope.models.pictures import stable_size
+from humanscope.models.providers import stable_size
 from humanscope.models.registry import open_model
 from humanscope.schema.reply import Batch, Failure, Request
 from support.files import choice_rows, picture, read_jsonl

@@ -82,7 +82,8 @@ class Chat:
             text = self._inert(text)
             return text if self.processor is self.tokenizer else [*images, {"type": "text", "text": text}]
 
-        messages = [{"role": "user", "content": content(prompt, *[{"type": "image"}] * with_image)}]
+        images = [{"type": "image"}] if with_image else []
+        messages = [{"role": "user", "content": content(prompt, *images)}]
         if system_prompt:
             messages.insert(0, {"role": "system", "content": content(system_prompt)})
         return str(self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False))

@@ -7,10 +7,9 @@ from typing import Literal
 
 from humanscope.errors import IncompleteError, InputError, brief
 from humanscope.models.interface import ModelOptions, ModelSource
-from humanscope.models.pictures import TEST_NUMBER, TEST_PROMPT, plain_picture
 from humanscope.models.providers import provider_of
 from humanscope.models.registry import open_model
-from humanscope.models.server import SETTINGS, Server
+from humanscope.models.server import SETTINGS, TEST_NUMBER, TEST_PROMPT, Server, plain_picture
 from humanscope.schema.reply import Batch, Failure, Reply, Request
 from humanscope.storage.records import Record
 
@@ -76,7 +75,9 @@ def check_model(source: ModelSource, options: ModelOptions, max_new_tokens: int)
 
 
 def _sees(reply: Reply) -> bool | None:
-    return True if _SEEN.search(reply.response) else None if reply.blocked or reply.truncated else False
+    if _SEEN.search(reply.response):
+        return True
+    return None if reply.blocked or reply.truncated else False
 
 
 def _settings(server: Server) -> dict[str, Support]:

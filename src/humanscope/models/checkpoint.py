@@ -31,6 +31,24 @@ _GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_re
 _SAMPLING_ONLY = dict.fromkeys(("temperature", "top_p", "top_k", "min_p", "max_length"))
 
 
+def choose_device(wanted: str | None) -> str:
+    """The requested device, or else the best available. `auto` spreads a model over all of the machine's GPUs."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted in (None, "auto"):
+        return "auto" if torch.cuda.device_count() > 1 else next(name for name, there in available.items() if there)
+    kind, _, index = str(wanted).partition(":")
+    if not available.get(kind) or (index and index not in map(str, range(torch.cuda.device_count()))):
+        raise InputError(
+            f"no device {wanted!r} here. Found: {', '.join(k for k, there in available.items() if there)}."
+        )
+    return str(wanted)
+
+
+def one_device(wanted: str | None = None) -> str:
+    """For a small model, which is never spread over several GPUs."""
+    return choose_device(wanted).replace("auto", "cuda")
+
+
 def choose_dtype(wanted: str | None, device: str, model_types: tuple[str, ...] = ()) -> str:
     """The requested dtype, or else half precision, except on a CPU, where it is usually emulated slowly."""
     if wanted and wanted not in _DTYPES:
@@ -167,6 +185,11 @@ class Checkpoint:
         stop_on_overflow(model, self.name)
         return model.eval()
 
+    def language_model(self, device: str | None, dtype: str | None) -> Any:
+        if self.config.is_encoder_decoder:
+            return self.weights(device, dtype, transformers.AutoModelForSeq2SeqLM)
+        return self.weights(device, dtype, transformers.AutoModelForCausalLM)
+
     @property
     def _own_classes(self) -> Mapping[str, str]:
         return self.settings.get("auto_map") or {}
@@ -228,19 +251,6 @@ def without_video(stock: Any) -> Any:
 
     changes = {"get_attributes": classmethod(lambda cls: kept), "from_args_and_dict": classmethod(assemble)}
     return type(stock.__name__, (stock,), changes)
-
-
-def choose_device(wanted: str | None) -> str:
-    """The requested device, or else the best available. `auto` spreads a model over all of the machine's GPUs."""
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted in (None, "auto"):
-        return "auto" if torch.cuda.device_count() > 1 else next(name for name, there in available.items() if there)
-    kind, _, index = str(wanted).partition(":")
-    if not available.get(kind) or (index and index not in map(str, range(torch.cuda.device_count()))):
-        raise InputError(
-            f"no device {wanted!r} here. Found: {', '.join(k for k, there in available.items() if there)}."
-        )
-    return str(wanted)
 
 
 def _folder_hash(folder: Path, pattern: str) -> str:

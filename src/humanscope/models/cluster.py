@@ -49,7 +49,7 @@ class Layout:
 
 
 @dataclass
-class _Place:
+class _Slot:
     actor: Any
     shard: dict[str, Any] | None = None
     """The jobs that it was given and that have no result yet. None until it has started."""
@@ -57,7 +57,7 @@ class _Place:
 
 class Worker:
     def __init__(self, work: Work[Any, Any], folder: Path) -> None:
-        enter(folder)
+        _enter(folder)
         self._work, self._notes = work, list[str]()
         self._results: Iterator[Keyed] = iter(())
 
@@ -70,7 +70,7 @@ class Worker:
         return result, [self._notes.pop(0) for _ in range(len(self._notes))]
 
 
-def enter(folder: Path) -> None:
+def _enter(folder: Path) -> None:
     """Where a worker's machine has the caller's working folder, relative paths then mean the same on both."""
     with suppress(OSError):
         os.chdir(folder)
@@ -83,8 +83,8 @@ def on_workers(
     import ray
 
     source, waiting = iter(shards), deque[dict[str, Job]]()
-    busy: dict[Any, _Place] = {}
-    idle: list[_Place] = []
+    busy: dict[Any, _Slot] = {}
+    idle: list[_Slot] = []
     deaths = Counter[tuple[str, ...]]()
 
     def has_waiting() -> bool:
@@ -94,24 +94,24 @@ def on_workers(
     def start() -> None:
         # It gets no shard until it answers, since the cluster may have lost the machine that had room for it.
         actor = ray.remote(Worker).options(**layout.resources).remote(work, Path.cwd())
-        busy[actor.step.remote()] = _Place(actor)
+        busy[actor.step.remote()] = _Slot(actor)
 
-    def replace_dead(place: _Place, error: Exception) -> None:
-        ray.kill(place.actor)
-        deaths[unfinished := tuple(place.shard or ())] += 1
+    def replace_dead(slot: _Slot, error: Exception) -> None:
+        ray.kill(slot.actor)
+        deaths[unfinished := tuple(slot.shard or ())] += 1
         if deaths[unfinished] > _RETRIES:
             raise IncompleteError(f"{deaths[unfinished]} workers died on the same work: {brief(error)}") from error
-        waiting.extend([place.shard] if place.shard else [])
+        waiting.extend([slot.shard] if slot.shard else [])
         start()
 
     try:
-        for _ in range(layout.workers * has_waiting()):
+        for _ in range(layout.workers if has_waiting() else 0):
             start()
-        while has_waiting() or any(place.shard is not None for place in busy.values()):
+        while has_waiting() or any(slot.shard is not None for slot in busy.values()):
             while idle and has_waiting():
-                place = idle.pop()
-                place.shard = waiting.popleft()
-                busy[place.actor.step.remote(list(place.shard.values()))] = place
+                slot = idle.pop()
+                slot.shard = waiting.popleft()
+                busy[slot.actor.step.remote(list(slot.shard.values()))] = slot
             (step,), _ = ray.wait(list(busy))
             try:
                 result, notes = ray.get(step)
@@ -125,16 +125,16 @@ def on_workers(
                 continue
             (busy[step].shard or {}).pop(result.id, None)
             yield result
-            place = busy.pop(step)
-            busy[place.actor.step.remote()] = place
+            slot = busy.pop(step)
+            busy[slot.actor.step.remote()] = slot
     except ray.exceptions.RayError as error:
         if isinstance(cause := getattr(error, "cause", None), HumanscopeError):
             raise cause from None
         raise IncompleteError(f"the cluster stopped: {brief(cause or error)}") from error
     finally:
         # The next model or judge needs their GPUs.
-        for place in (*busy.values(), *idle):
-            ray.kill(place.actor)
+        for slot in (*busy.values(), *idle):
+            ray.kill(slot.actor)
 
 
 def in_shards(groups: Iterable[Mapping[str, Job]], size: int) -> Iterator[dict[str, Job]]:
@@ -165,7 +165,7 @@ class Cluster:
     def layout(self, *, on_gpus: bool) -> Layout:
         """A worker for each GPU, or without GPUs for each machine."""
         nodes = [node["Resources"] for node in connect(self.address) if node["Alive"]]
-        gpus = int(sum(node.get("GPU", 0) for node in nodes)) * on_gpus
+        gpus = int(sum(node.get("GPU", 0) for node in nodes)) if on_gpus else 0
         cpus = [node["CPU"] for node in nodes if node.get("CPU") and (node.get("GPU") or not gpus)]
         workers, most = self.workers or gpus or len(cpus), gpus or int(sum(cpus))
         if not cpus or (workers > most and not self.fewer_will_do):
@@ -336,5 +336,5 @@ def _without_api_server() -> AbstractContextManager[object]:
 
 
 def _described(recipe: _Recipe, folder: Path) -> dict[str, Any]:
-    enter(folder)
+    _enter(folder)
     return recipe.open().describe().model_dump()

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from urllib.parse import urlsplit
 
-from humanscope.models.pictures import stable_size
-from humanscope.models.providers import OLLAMA, OPENAI, bare_name, provider_of
+from humanscope.models.providers import OLLAMA, OPENAI, bare_name, provider_of, stable_size
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.reply import Request
 

@@ -4,8 +4,11 @@ A finished prompt makes room for the next, whichever image that is on.
 
 An image and the words before its questions go through the model alone, as a prefix, so each architecture treats them
 in its own way. That cache joins the pack, and the prompts' ends follow under a mask. Nothing is padded.
+
+Plain generation, with one `generate()` call for each prompt, is the fallback, and what the pack is held to.
 """
 
+import functools
 import gc
 import inspect
 from collections import deque
@@ -18,7 +21,6 @@ import torch
 from transformers import Cache, DynamicCache
 
 from humanscope.errors import brief
-from humanscope.models.choices import shares_of
 from humanscope.models.cpu_kernels import GrowingLayer, blocks_of
 from humanscope.progress import Notify
 from humanscope.schema.reply import Failure, Request
@@ -27,6 +29,8 @@ _ARCHITECTURES = ("idefics3", "smolvlm", "llava", "llava_next", "qwen2_vl", "qwe
 _LOGIT_SETTINGS = ("suppress_tokens", "begin_suppress_tokens", "bad_words_ids", "forced_bos_token_id", "min_new_tokens")
 _numbers = count()
 _PREFILL_TOKENS = 512
+_IMAGE_MASKS = ("cross_attention_mask", "image_attention_mask")
+"""Which image each token sees, in Llama 3.2 Vision and in IDEFICS."""
 
 
 def obstacle(model: Any) -> str | None:
@@ -172,6 +176,11 @@ class Room:
         return cls(32, 2048) if device.type == "cpu" else cls(128, 16_384)
 
 
+def shares_of(logits: torch.Tensor, tokens: Sequence[int]) -> torch.Tensor:
+    """The probabilities of a few one-token replies, such as the numbers of a scale."""
+    return logits.float().softmax(dim=-1)[list(tokens)]
+
+
 def drawn(logits: torch.Tensor, request: Request, step: int) -> torch.Tensor:
     """Scores whose highest is the next token. A sample's noise depends on its seed and step, not on its companions."""
     if not request.temperature:
@@ -271,3 +280,72 @@ class Decoder:
             prompt.written.clear()
             self._waiting.appendleft(prompt)
         return []
+
+
+@torch.inference_mode()
+def generate_plainly(model: Any, prompt: Prompt) -> None:
+    """Fills in the prompt's tokens or shares."""
+    inputs = _plain_inputs(prompt)
+    length = inputs["input_ids"].shape[1]
+    start = 1 if model.config.is_encoder_decoder else length
+
+    def scored(tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        if prompt.steps is not None:
+            prompt.steps.append(logits[0])
+        return drawn(logits[0], prompt.request, tokens.shape[1] - start)[None]
+
+    if prompt.choices:
+        prompt.shares = shares_of(model(**inputs).logits[0, -1], prompt.choices)
+    else:
+        output = model.generate(**inputs, max_new_tokens=prompt.request.max_new_tokens, logits_processor=[scored])
+        prompt.written = output[0, start:].tolist()
+
+
+def agrees(fast: Prompt, plain: Prompt, dtype: torch.dtype) -> bool:
+    """Whether fast and plain decoding agree.
+
+    It compares probabilities, since rounding may turn a near tie, and stops where the tokens differ.
+    """
+    rounding = 1e-3 if dtype == torch.float32 else 0.1
+    if fast.shares is not None and plain.shares is not None:
+        return torch.allclose(fast.shares, plain.shares, atol=rounding)
+    for step, (ours, theirs) in enumerate(zip(fast.steps or (), plain.steps or (), strict=False)):
+        if not torch.allclose(ours.float().softmax(0), theirs.float().softmax(0).to(ours.device), atol=rounding):
+            return False
+        if fast.written[step] != plain.written[step]:
+            break
+    return True
+
+
+def encode_once(model: Any, uses: int) -> None:
+    """Has the next few encodings of the same pixels share one, which is most of what a check would cost."""
+    inner, seen = model.model, list[tuple[torch.Tensor, Any]]()
+    vars(inner).pop("get_image_features", None)
+    encode = inner.get_image_features
+
+    @functools.wraps(encode)
+    def remembered(pixel_values: torch.Tensor, *arguments: Any, **keywords: Any) -> Any:
+        if len(seen) + 1 >= uses:
+            del inner.get_image_features
+        known = seen and torch.equal(seen[0][0], pixel_values)
+        seen.append(seen[0] if known else (pixel_values, encode(pixel_values, *arguments, **keywords)))
+        return seen[-1][1]
+
+    inner.get_image_features = remembered
+
+
+def _plain_inputs(prompt: Prompt) -> dict[str, Any]:
+    """The prefix's inputs, with this prompt's end in place of the first one's."""
+    inputs: Mapping[str, Any] = prompt.prefix.inputs
+    ids, start, size = inputs["input_ids"], len(prompt.prefix.tokens), (1, len(prompt.end))
+    if ids[0, start:].tolist() == list(prompt.end):
+        return dict(inputs)
+    ends = {"input_ids": ids.new_tensor([list(prompt.end)]), "attention_mask": ids.new_ones(size)}
+    # Text after the image attends to it as the prompt's last token does.
+    ends |= {name: inputs[name][:, [-1] * len(prompt.end)] for name in _IMAGE_MASKS if name in inputs}
+    return {
+        name: torch.cat([value[:, :start], ends.get(name, value.new_zeros(size))], 1)
+        if name in ends or getattr(value, "shape", None) == ids.shape
+        else value
+        for name, value in inputs.items()
+    }

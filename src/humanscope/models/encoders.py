@@ -12,94 +12,15 @@ from PIL import Image
 from humanscope.errors import InputError, unknown_name
 from humanscope.stats.intervals import Floats
 
+if TYPE_CHECKING:
+    from humanscope.models.checkpoint import Checkpoint
+
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 CLIP, DINO = "openai/clip-vit-base-patch32", "facebook/dinov2-small"
 _BATCH = 64
-if TYPE_CHECKING:
-    from humanscope.models.checkpoint import Checkpoint
 Input = str | tuple[str, str]
 _TOKENS_AT_ONCE = {"cpu": 1536, "gpu": 16_384}
 _REMEMBERED = 4096
-
-
-class SentenceEmbedder:
-    """Embeds texts as mean-pooled unit vectors. Nothing is loaded until a text needs it."""
-
-    def __init__(self, name: str = SENTENCE_MODEL) -> None:
-        self._name = name
-
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        import transformers
-
-        from humanscope.models.checkpoint import Checkpoint
-
-        checkpoint = Checkpoint.find(self._name, None)
-        return checkpoint.tokenizer(), checkpoint.weights("cpu", "float32", transformers.AutoModel)
-
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        import torch
-
-        (tokenizer, model), parts = self._loaded, []
-        for start in range(0, len(texts), _BATCH):
-            inputs = tokenizer(list(texts[start : start + _BATCH]), padding=True, truncation=True, return_tensors="pt")
-            with torch.inference_mode():
-                sums = (model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(dim=1)
-            parts.append(torch.nn.functional.normalize(sums).numpy())
-        return np.concatenate(parts).astype(np.float64)
-
-
-class ImageEmbedder:
-    """Any transformers image encoder. One of CLIP's kind embeds texts too."""
-
-    def __init__(self, name: str, revision: str | None = None) -> None:
-        from humanscope.models.checkpoint import Checkpoint
-
-        self.name, self._checkpoint = name, Checkpoint.find(name, revision)
-        self.revision = self._checkpoint.revision
-
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        import transformers
-
-        from humanscope.models.checkpoint import choose_device
-
-        device = choose_device(None).replace("auto", "cuda")
-        model = self._checkpoint.weights(device, "float32", transformers.AutoModel, unused="pooler.")
-        return self._checkpoint.image_processor(), model
-
-    def load(self) -> None:
-        _ = self._loaded
-
-    def require_text(self) -> None:
-        if not hasattr(self._checkpoint.config, "text_config"):
-            raise InputError(f"{self.name} does not embed texts. Name a model of CLIP's kind.")
-
-    def __call__(self, images: Sequence[Image.Image]) -> Floats:
-        import torch
-
-        processor, model = self._loaded
-        inputs = processor(images=list(images), return_tensors="pt").to(model.device)
-        with torch.inference_mode():
-            if hasattr(model, "get_image_features"):
-                return _unit(model.get_image_features(**inputs).pooler_output)
-            states = model(**inputs).last_hidden_state
-        return _unit(states[:, 0] if states.dim() == 3 else states.mean(dim=(2, 3)))
-
-    def texts(self, texts: Sequence[str]) -> Floats:
-        import torch
-
-        tokenizer, model, parts = self._checkpoint.tokenizer(), self._loaded[1], []
-        shape = {"max_length": model.config.text_config.max_position_embeddings, "padding": "max_length"}
-        for start in range(0, len(texts), _BATCH):
-            inputs = tokenizer(list(texts[start : start + _BATCH]), **shape, truncation=True, return_tensors="pt")
-            with torch.inference_mode():
-                parts.append(_unit(model.get_text_features(inputs["input_ids"].to(model.device)).pooler_output))
-        return np.concatenate(parts)
-
-
-def _unit(vectors: Any) -> Floats:
-    return np.asarray((vectors / vectors.norm(dim=-1, keepdim=True).clamp(min=1e-12)).cpu().numpy(), dtype=np.float64)
 
 
 class TextEncoder(ABC):
@@ -145,9 +66,9 @@ class TextEncoder(ABC):
 
     @cached_property
     def _model(self) -> Any:
-        from humanscope.models.checkpoint import choose_device, choose_dtype
+        from humanscope.models.checkpoint import choose_dtype, one_device
 
-        device = choose_device(self._device).replace("auto", "cuda")
+        device = one_device(self._device)
         return self._load(device, choose_dtype(self._dtype or "float32", device))
 
     def _batches(self, inputs: Sequence[Input]) -> Iterator[tuple[list[Input], Any]]:
@@ -187,6 +108,16 @@ class Embedder(TextEncoder):
         return np.asarray(products[:, : products.shape[1] // 2].sum(axis=1))
 
 
+class SentenceEmbedder(Embedder):
+    """The last layer alone, on a CPU: a unit vector for each text."""
+
+    def __init__(self, name: str = SENTENCE_MODEL) -> None:
+        super().__init__(name, device="cpu")
+
+    def __call__(self, inputs: Sequence[Input]) -> Floats:
+        return np.hsplit(super().__call__(inputs), 2)[0]
+
+
 class SequenceClassifier(TextEncoder):
     """Each label's probability."""
 
@@ -211,10 +142,7 @@ class YesNoModel(TextEncoder):
     """The probability that an instruct model's reply to a prompt begins with yes rather than no."""
 
     def _load(self, device: str, dtype: str) -> Any:
-        from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
-
-        two_parts = self.checkpoint.config.is_encoder_decoder
-        return self.checkpoint.weights(device, dtype, AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM)
+        return self.checkpoint.language_model(device, dtype)
 
     @cached_property
     def _chat(self) -> Any:
@@ -242,3 +170,55 @@ class YesNoModel(TextEncoder):
         forms = [word, word.title(), f" {word}", f" {word.title()}"]
         tokens = {ids[0] for ids in self._tokenizer(forms, add_special_tokens=False).input_ids}
         return sorted(token for token in tokens if self._tokenizer.decode(token).strip())
+
+
+class ImageEmbedder:
+    """Any transformers image encoder. One of CLIP's kind embeds texts too."""
+
+    def __init__(self, name: str, revision: str | None = None) -> None:
+        from humanscope.models.checkpoint import Checkpoint
+
+        self.name, self._checkpoint = name, Checkpoint.find(name, revision)
+        self.revision = self._checkpoint.revision
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        import transformers
+
+        from humanscope.models.checkpoint import one_device
+
+        model = self._checkpoint.weights(one_device(), "float32", transformers.AutoModel, unused="pooler.")
+        return self._checkpoint.image_processor(), model
+
+    def load(self) -> None:
+        _ = self._loaded
+
+    def require_text(self) -> None:
+        if not hasattr(self._checkpoint.config, "text_config"):
+            raise InputError(f"{self.name} does not embed texts. Name a model of CLIP's kind.")
+
+    def __call__(self, images: Sequence[Image.Image]) -> Floats:
+        import torch
+
+        processor, model = self._loaded
+        inputs = processor(images=list(images), return_tensors="pt").to(model.device)
+        with torch.inference_mode():
+            if hasattr(model, "get_image_features"):
+                return _unit(model.get_image_features(**inputs).pooler_output)
+            states = model(**inputs).last_hidden_state
+        return _unit(states[:, 0] if states.dim() == 3 else states.mean(dim=(2, 3)))
+
+    def texts(self, texts: Sequence[str]) -> Floats:
+        import torch
+
+        tokenizer, model, parts = self._checkpoint.tokenizer(), self._loaded[1], []
+        shape = {"max_length": model.config.text_config.max_position_embeddings, "padding": "max_length"}
+        for start in range(0, len(texts), _BATCH):
+            inputs = tokenizer(list(texts[start : start + _BATCH]), **shape, truncation=True, return_tensors="pt")
+            with torch.inference_mode():
+                parts.append(_unit(model.get_text_features(inputs["input_ids"].to(model.device)).pooler_output))
+        return np.concatenate(parts)
+
+
+def _unit(vectors: Any) -> Floats:
+    return np.asarray((vectors / vectors.norm(dim=-1, keepdim=True).clamp(min=1e-12)).cpu().numpy(), dtype=np.float64)

@@ -99,11 +99,11 @@ class _ImageExchange:
 
 class _Pipeline:
     def __init__(self, name: str, arguments: Mapping[str, Any]) -> None:
-        from humanscope.models.checkpoint import choose_device, choose_dtype, locate
+        from humanscope.models.checkpoint import choose_dtype, locate, one_device
 
         if find_spec("diffusers") is None:
             raise InputError("a diffusers pipeline needs the generation extra: pip install 'humanscope[generation]'.")
-        device = choose_device(None).replace("auto", "cuda")
+        device = one_device()
         self._info = ModelInfo(
             name=name,
             backend="diffusers",

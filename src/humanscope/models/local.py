@@ -1,4 +1,4 @@
-"""A transformers image-text-to-text model on this machine."""
+"""A transformers model on this machine: a vision-language model, or a language model as a judge."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,24 +7,40 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+import torch
 from PIL import Image
 
 from humanscope.errors import InputError, brief
 from humanscope.io.images import decode
-from humanscope.models import cpu_kernels, decoding, plain_generation
+from humanscope.models import cpu_kernels, decoding
 from humanscope.models.chat import Chat
 from humanscope.models.checkpoint import Checkpoint, choose_device, choose_dtype
-from humanscope.models.choices import choice_reply
 from humanscope.models.concurrent import one_ahead
-from humanscope.models.cpu_kernels import use_cpu_attention
-from humanscope.models.decoding import Decoder, Prefix, Prompt, Room, is_out_of_memory
+from humanscope.models.decoding import Decoder, Prefix, Prompt, Room, is_out_of_memory, shares_of
 from humanscope.models.interface import ModelOptions, Results
-from humanscope.models.text import TextModel
 from humanscope.progress import Notify
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.reply import Batch, Failure, Reply, Request, with_opening
 
 _CHECKED_TOKENS = 3
+
+
+def open_model(name: str, options: ModelOptions) -> "Local | TextModel":
+    device = choose_device(options.device)
+    checkpoint = Checkpoint.find(name, options.revision, trust_remote_code=options.trust_remote_code)
+    checkpoint.check_supported()
+    info = ModelInfo(
+        name=name,
+        backend="transformers",
+        revision=checkpoint.revision,
+        architecture=checkpoint.architecture,
+        dtype=choose_dtype(options.dtype, device, checkpoint.model_types),
+        device=device,
+        processor_args=dict(options.processor_args),
+    )
+    if not checkpoint.sees_images:
+        return TextModel(checkpoint, info)
+    return Local(checkpoint, info, dtype_was_chosen=bool(options.dtype))
 
 
 class Local:
@@ -43,7 +59,7 @@ class Local:
         # Other architectures may use their layers in ways that we have not tested.
         if not decoding.obstacle(model):
             cpu_kernels.pack_linear_layers(model)
-            use_cpu_attention(model)
+            cpu_kernels.use_cpu_attention(model)
         return model
 
     def describe(self) -> ModelInfo:
@@ -101,15 +117,15 @@ class Local:
             return replace(prompt, request=replace(prompt.request, max_new_tokens=limit), written=[], steps=[])
 
         fast, slow = [trial(prompt) for prompt in reversed(prompts)], trial(prompts[0])
-        plain_generation.encode_once(self.model, uses=3)
+        decoding.encode_once(self.model, uses=3)
         try:
-            plain_generation.generate(self.model, slow)
+            decoding.generate_plainly(self.model, slow)
             list(Decoder(self.model, self._stops, replace(self._room), lambda _: None).run(fast))
         except InputError:
             raise
         except (RuntimeError, MemoryError, TypeError, ValueError, LookupError, AttributeError) as error:
             return None if is_out_of_memory(error) else f"the fast path failed on the first request ({brief(error)})"
-        same = plain_generation.agrees(fast[-1], slow, self.model.dtype)
+        same = decoding.agrees(fast[-1], slow, self.model.dtype)
         return None if same else "the fast path disagreed with it on the first request"
 
     def _prepared(self, batch: Batch, failures: deque[Failure], *, share: bool) -> Iterable[Prompt]:
@@ -156,7 +172,7 @@ class Local:
 
     def _plainly(self, prompt: Prompt) -> Prompt | Failure:
         try:
-            plain_generation.generate(self.model, prompt)
+            decoding.generate_plainly(self.model, prompt)
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -171,7 +187,7 @@ class Local:
     def _reply(self, prompt: Prompt) -> Reply:
         request, tokens, size = prompt.request, prompt.written, None
         if prompt.shares is not None:
-            return choice_reply(request, prompt.shares, prompt.length)
+            return _choice_reply(request, prompt.shares, prompt.length)
         truncated = len(tokens) >= request.max_new_tokens and tokens[-1] not in self._stops
         if (grid := prompt.prefix.inputs.get("image_grid_thw")) is not None:
             patch = self.chat.processor.image_processor.patch_size
@@ -201,19 +217,53 @@ def _shared_length(rows: Sequence[Sequence[int]]) -> int:
     return shared
 
 
-def open_model(name: str, options: ModelOptions) -> Local | TextModel:
-    device = choose_device(options.device)
-    checkpoint = Checkpoint.find(name, options.revision, trust_remote_code=options.trust_remote_code)
-    checkpoint.check_supported()
-    info = ModelInfo(
-        name=name,
-        backend="transformers",
-        revision=checkpoint.revision,
-        architecture=checkpoint.architecture,
-        dtype=choose_dtype(options.dtype, device, checkpoint.model_types),
-        device=device,
-        processor_args=dict(options.processor_args),
-    )
-    if not checkpoint.sees_images:
-        return TextModel(checkpoint, info)
-    return Local(checkpoint, info, dtype_was_chosen=bool(options.dtype))
+class TextModel:
+    """A judge that sees no image."""
+
+    def __init__(self, checkpoint: Checkpoint, info: ModelInfo) -> None:
+        self._checkpoint, self._info = checkpoint, info.model_copy(update={"sees_images": False})
+
+    def describe(self) -> ModelInfo:
+        return self._info
+
+    @cached_property
+    def _loaded(self) -> tuple[Chat, Any]:
+        return Chat(self._checkpoint.tokenizer()), self._checkpoint.language_model(self._info.device, self._info.dtype)
+
+    def answer(self, batches: Iterable[Batch], notify: Notify) -> Results:
+        for batch in batches:
+            if batch.image is not None:
+                raise InputError(f"{self._info.name} is not a vision-language model.")
+            yield from (self._reply(request, batch.system_prompt) for request in batch.requests)
+
+    @torch.inference_mode()
+    def _reply(self, request: Request, system_prompt: str | None) -> Reply:
+        chat, model = self._loaded
+        prompt = chat.inputs(None, request.prompt, system_prompt)["input_ids"].to(model.device)
+        two_parts = model.config.is_encoder_decoder
+        if request.choices and two_parts:
+            return _choice_reply(request, _decoder_shares(chat, model, prompt, request.choices), prompt.shape[1])
+        if request.choices and (choice_tokens := chat.choices(request)):
+            logits = model(input_ids=torch.cat([prompt, prompt.new_tensor([choice_tokens[0]])], 1)).logits[0, -1]
+            return _choice_reply(request, shares_of(logits, choice_tokens[1]), prompt.shape[1])
+        tokens = model.generate(prompt, max_new_tokens=request.max_new_tokens)[0, 1 if two_parts else prompt.shape[1] :]
+        reply = Reply(request.id, chat.decode(tokens.tolist()), len(tokens) >= request.max_new_tokens)
+        return with_opening(reply, chat.reasoning_opening)
+
+
+def _decoder_shares(chat: Chat, model: Any, prompt: torch.Tensor, choices: Sequence[str]) -> torch.Tensor:
+    """Each choice's probability as the whole reply of an encoder-decoder model.
+
+    A model such as Flan-T5 was tuned to give the bare answer, and spells some digits with two tokens.
+    """
+    encoded, shares = model.get_encoder()(prompt), []
+    for tokens in chat.tokenizer(list(choices), add_special_tokens=False).input_ids:
+        before = prompt.new_tensor([[model.config.decoder_start_token_id, *tokens[:-1]]])
+        steps = model(encoder_outputs=encoded, decoder_input_ids=before).logits[0].float().softmax(dim=-1)
+        shares.append(steps[range(len(tokens)), tokens].prod())
+    return torch.stack(shares)
+
+
+def _choice_reply(request: Request, shares: torch.Tensor, prompt_tokens: int) -> Reply:
+    text = f"{request.cue} {request.choices[int(shares.argmax())]}"
+    return Reply(request.id, text, prompt_tokens=prompt_tokens, probabilities=tuple(shares.nan_to_num().tolist()))

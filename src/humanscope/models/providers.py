@@ -1,5 +1,6 @@
-"""The providers that a model string can name, and what their errors mean. Few have a code for each cause."""
+"""The providers that a model string can name, the image size that they leave alone, and what their errors mean."""
 
+import math
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -9,6 +10,10 @@ from functools import cached_property
 _WORDS = ("error", "errors", "message", "msg", "detail", "details", "loc", "metadata", "raw")
 _CODES = ("code", "type", "status", "reason", "param")
 _DEPTH, _CHARACTERS = 6, 4000
+_TOKEN_SIDE = 28
+# Ollama enlarges Qwen2.5-VL's images to 1,024 tokens. llama.cpp shrinks them to 4,096, and Ollama's versions to as few
+# as 1,280.
+_FEWEST_TOKENS, _MOST_TOKENS = 1024, 1280
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,19 @@ def bare_name(model: str) -> str:
     return name.partition("@http")[0].rstrip("/").rpartition("/")[2]
 
 
+def stable_size(width: int, height: int) -> tuple[int, int]:
+    """The nearest size that a server of Qwen2.5-VL has no cause to change: whole tokens, and within all limits."""
+    short, long = sorted((width, height))
+    tokens = min(max(short * long / _TOKEN_SIDE**2, _FEWEST_TOKENS), _MOST_TOKENS)
+    across = max(round(math.sqrt(tokens * short / long)), 1)
+    along = min(max(round(across * long / short), math.ceil(_FEWEST_TOKENS / across)), _MOST_TOKENS // across)
+    sides = (across, along) if width <= height else (along, across)
+    return sides[0] * _TOKEN_SIDE, sides[1] * _TOKEN_SIDE
+
+
 class Fault(Enum):
+    """The cause of an error. Few providers have a code for each."""
+
     FILTERED = auto()
     """A content filter stopped the request, which counts as a refusal."""
     TOO_LARGE = auto()

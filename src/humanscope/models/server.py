@@ -6,18 +6,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
+from PIL import Image, ImageDraw
+
 from humanscope.errors import InputError
-from humanscope.io.images import Photo, media_type, shrunk
+from humanscope.io.images import Photo, decode, media_type, shrunk
 from humanscope.models.concurrent import as_completed
 from humanscope.models.endpoint import Endpoint
 from humanscope.models.http_calls import Caller, ContentFiltered, NoAnswerError
 from humanscope.models.interface import ModelOptions, Results
-from humanscope.models.pictures import TEST_PROMPT, at_stable_size, plain_picture
-from humanscope.models.providers import Fault, Provider, ProviderError
+from humanscope.models.providers import Fault, Provider, ProviderError, stable_size
 from humanscope.progress import Notify
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.reply import Batch, Failure, Reply, Request
@@ -50,6 +51,8 @@ _NO_WORDS = (
     "or less reasoning through --extra-body."
 )
 _RESIZED = "Images for boxes were sent at a size that servers leave alone. Each response records it as input_size."
+TEST_PROMPT = "Which number is written in this picture, and what colour is its background?"
+TEST_NUMBER = "738"
 
 
 @dataclass(frozen=True)
@@ -187,6 +190,12 @@ class Server:
         return outcome.reply
 
 
+def open_model(name: str, options: ModelOptions, provider: Provider) -> Server:
+    server = Server(Endpoint.parse(name, provider, options), name, options)
+    server.endpoint.announce_key()
+    return server
+
+
 class _ChatExchange:
     path = "/chat/completions"
 
@@ -254,12 +263,6 @@ class _ChatExchange:
         return {name: value for name, value in fields.items() if value is not None}
 
 
-def open_model(name: str, options: ModelOptions, provider: Provider) -> Server:
-    server = Server(Endpoint.parse(name, provider, options), name, options)
-    server.endpoint.announce_key()
-    return server
-
-
 def _calls(batches: Iterable[Batch]) -> Iterator[_Call]:
     """A call for each request, image by image, so that the server's prefix cache can serve them."""
     for number, batch in enumerate(batches):
@@ -269,3 +272,18 @@ def _calls(batches: Iterable[Batch]) -> Iterator[_Call]:
 
 def _address(image: bytes) -> str:
     return f"data:{media_type(image)};base64,{base64.b64encode(image).decode()}"
+
+
+def at_stable_size(data: bytes) -> Photo:
+    image = decode(data)
+    resized = image.resize(stable_size(*image.size), Image.Resampling.BICUBIC)
+    resized.info.clear()
+    return Photo.from_pixels(resized, jpeg_quality=95)
+
+
+@cache
+def plain_picture() -> bytes:
+    """`TEST_NUMBER` on purple. A model that does not see it is unlikely to guess either."""
+    image = Image.new("RGB", (448, 448), (120, 30, 170))
+    ImageDraw.Draw(image).text((224, 224), TEST_NUMBER, "white", anchor="mm", font_size=180, stroke_width=3)
+    return Photo.from_pixels(image).data

@@ -34,10 +34,9 @@ class _Vision:
     def _weights(self, loader: str, **changes: Any) -> Any:
         import transformers
 
-        from humanscope.models.checkpoint import choose_device
+        from humanscope.models.checkpoint import one_device
 
-        device = choose_device(None).replace("auto", "cuda")
-        return self._checkpoint.weights(device, "float32", getattr(transformers, loader), **changes)
+        return self._checkpoint.weights(one_device(), "float32", getattr(transformers, loader), **changes)
 
 
 class Classifier(_Vision):
