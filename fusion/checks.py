@@ -9,7 +9,7 @@ import numpy as np
 
 from humanscope.errors import InputError, unknown_name
 from humanscope.fusion.combiners import FOLDS, OVERALL, HumanScores, PanelScores, Ridge
-from humanscope.fusion.cross_validation import Predictions, Trial
+from humanscope.fusion.cross_validation import CrossValidation, Predictions
 from humanscope.progress import Watcher
 from humanscope.stats.agreement import best_column, partial_spearman, pearson, residuals
 from humanscope.stats.intervals import Codes, Estimate, Floats, holm
@@ -78,33 +78,33 @@ def draw_trios(panel: PanelScores, seed: int) -> list[tuple[str, ...]]:
     return sorted(found)
 
 
-def three_family_panels(panel: PanelScores, trial: Trial, watcher: Watcher) -> list[dict[str, Any]]:
+def three_family_panels(panel: PanelScores, cv: CrossValidation, watcher: Watcher) -> list[dict[str, Any]]:
     """Each trio against its own best member."""
     found: list[dict[str, Any]] = []
-    trios = draw_trios(panel, trial.seed)
+    trios = draw_trios(panel, cv.seed)
     watcher.start("Panels of three", 0, len(trios))
     for trio in trios:
         members = panel.of_judges(trio)
-        fused, best = trial.fuse(members.everything, verdicts=3), best_column(members.verdicts, trial.target)
-        gain, p_value = trial.spearman_gain(fused, Predictions.raw(members.verdicts[:, best]))
+        fused, best = cv.fuse(members.everything, verdicts=3), best_column(members.verdicts, cv.target)
+        gain, p_value = cv.spearman_gain(fused, Predictions.raw(members.verdicts[:, best]))
         names = {"judges": list(trio), "best_single": trio[best]}
         found.append(
-            names | {"spearman": trial.spearman(fused), "gain": gain.value, "ci": gain.interval, "p_value": p_value}
+            names | {"spearman": cv.spearman(fused), "gain": gain.value, "ci": gain.interval, "p_value": p_value}
         )
         watcher.advance()
     adjusted = holm([entry["p_value"] for entry in found])
     return [entry | {"p_adjusted": p_value} for entry, p_value in zip(found, adjusted, strict=True)]
 
 
-def label_budget(panel: PanelScores, trial: Trial, watcher: Watcher) -> list[dict[str, float]]:
+def label_budget(panel: PanelScores, cv: CrossValidation, watcher: Watcher) -> list[dict[str, float]]:
     """Fusion, and the single judge that the same labels would pick."""
     found: list[dict[str, float]] = []
-    budgets = [labels for labels in _BUDGETS if labels <= len(trial.target) * (FOLDS - 1) / FOLDS]
+    budgets = [labels for labels in _BUDGETS if labels <= len(cv.target) * (FOLDS - 1) / FOLDS]
     watcher.start("Fewer labels", 0, len(budgets))
     for labels in budgets:
-        fused = trial.fuse(panel.everything, verdicts=len(panel.judges), labels=labels)
-        chosen = trial.out_of_fold(panel.verdicts, pick_one_column, labels=labels)
-        found.append({"labels": labels, "fused_all": trial.spearman(fused), "chosen_single": trial.spearman(chosen)})
+        fused = cv.fuse(panel.everything, verdicts=len(panel.judges), labels=labels)
+        chosen = cv.out_of_fold(panel.verdicts, pick_one_column, labels=labels)
+        found.append({"labels": labels, "fused_all": cv.spearman(fused), "chosen_single": cv.spearman(chosen)})
         watcher.advance()
     return found
 

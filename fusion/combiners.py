@@ -113,7 +113,9 @@ def folds(groups: Codes, rng: np.random.Generator, count: int = FOLDS) -> Iterat
     """Each fold's rows. Groups are shuffled and dealt in turn."""
     present, index = np.unique(groups, return_inverse=True)
     fold = rng.permutation(len(present))[index] % count
-    return (fold == number for number in range(count if len(present) >= count else len(present) * (len(present) > 1)))
+    if len(present) < 2:
+        return iter(())
+    return (fold == number for number in range(min(count, len(present))))
 
 
 def _ridge_path(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
@@ -195,9 +197,8 @@ class HumanScores:
     def means(self, dimension: str = OVERALL) -> Floats:
         if dimension == OVERALL and self.target is not None:
             return self.target.round(DECIMALS)
-        return np.array([np.mean(scores) if len(scores) else np.nan for scores in self.ratings[dimension]]).round(
-            DECIMALS
-        )
+        means = [np.mean(scores) if len(scores) else np.nan for scores in self.ratings[dimension]]
+        return np.array(means).round(DECIMALS)
 
 
 def row_means(scores: Floats) -> Floats:

@@ -2,20 +2,39 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from humanscope.fusion.combiners import DECIMALS, FOLDS, Fit, folds
-from humanscope.fusion.registry import CombinerKind
+from humanscope.fusion.combiners import DECIMALS, FOLDS, Fit, fit_boosting, fit_ridge, folds
+from humanscope.fusion.nonnegative_stacking import fit_cautious
 from humanscope.stats.agreement import auc, cross_fitted_spearman, kendall, spearman
 from humanscope.stats.bootstrap import percentile_interval, resampled_counts
 from humanscope.stats.intervals import Codes, Estimate, Floats
 
 PARTITIONS = 20
+
+
+@dataclass(frozen=True)
+class CombinerKind:
+    for_verdicts: Callable[[int], Fit]
+    """Takes the number of leading columns that are judges' verdicts."""
+    ranks_by_fit: bool = False
+    """Its study ranks each item within the fit that held it out, where others rank the folds' scores as one list.
+
+    One list charges a combiner for its folds' intercepts, so even a judge passed through unchanged seems to lose.
+    """
+
+
+COMBINERS = {
+    "cautious": CombinerKind(lambda verdicts: partial(fit_cautious, verdicts=verdicts), ranks_by_fit=True),
+    "ridge": CombinerKind(lambda _: fit_ridge),
+    "boosting": CombinerKind(lambda _: fit_boosting),
+}
+DEFAULT_COMBINER = "cautious"
 
 
 @dataclass(frozen=True)
@@ -44,7 +63,9 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Trial:
+class CrossValidation:
+    """The folds and resamples that all methods of one study share."""
+
     target: Floats
     groups: Codes
     combiner: CombinerKind
@@ -64,7 +85,7 @@ class Trial:
     def fuse(
         self, columns: Floats, *, verdicts: int, labels: int | None = None, advance: Callable[[], None] = lambda: None
     ) -> Predictions:
-        """By the trial's combiner. The first `verdicts` columns are judges' verdicts."""
+        """By the study's combiner. The first `verdicts` columns are judges' verdicts."""
         return self.out_of_fold(columns, self.combiner.for_verdicts(verdicts), labels=labels, advance=advance)
 
     def out_of_fold(
@@ -78,9 +99,8 @@ class Trial:
             for fold in range(FOLDS):
                 train = np.flatnonzero(partition != fold)
                 if labels:
-                    train = train[
-                        sampler.permutation(self.groups.max() + 1)[self.groups[train]].argsort(kind="stable")[:labels]
-                    ]
+                    turns = sampler.permutation(self.groups.max() + 1)[self.groups[train]]
+                    train = train[turns.argsort(kind="stable")[:labels]]
                 fits[number, fold] = fit(columns[train], self.target[train], self.groups[train], rng).predict(columns)
             advance()
         scores = self._held_out(fits).round(DECIMALS)

@@ -7,7 +7,7 @@ from typing import Any
 
 from humanscope.errors import InputError
 from humanscope.fusion.combiners import PanelScores
-from humanscope.fusion.registry import COMBINERS, DEFAULT_COMBINER
+from humanscope.fusion.cross_validation import COMBINERS, DEFAULT_COMBINER
 from humanscope.fusion.saved import Combiner, Declaration
 from humanscope.fusion.study import Progress, study
 from humanscope.fusion.tables import join_humans, read_judges

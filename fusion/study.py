@@ -11,8 +11,7 @@ import numpy as np
 from humanscope.errors import InputError, unknown_name
 from humanscope.fusion import checks
 from humanscope.fusion.combiners import DECIMALS, OVERALL, Boosting, HumanScores, PanelScores, Ridge, fit_ridge
-from humanscope.fusion.cross_validation import PARTITIONS, Predictions, Trial
-from humanscope.fusion.registry import COMBINERS, DEFAULT_COMBINER
+from humanscope.fusion.cross_validation import COMBINERS, DEFAULT_COMBINER, PARTITIONS, CrossValidation, Predictions
 from humanscope.progress import Notify, Watcher
 from humanscope.stats.agreement import best_column, krippendorff_alpha, noise_ceiling, spearman
 from humanscope.stats.bootstrap import MIN_GROUPS
@@ -160,40 +159,40 @@ def study(
 
     `dimensions` maps the judges' dimensions to human ones of another name.
     """
-    trial = _trial(humans, combiner, seed)
+    cv = _cross_validation(humans, combiner, seed)
     validity = checks.dimension_validity(panel, humans, dimensions or {})
-    best = panel.judges[best_column(panel.verdicts, trial.target)]
-    systems, n_groups = _rows_by_system(humans), int(trial.groups.max()) + 1
+    best = panel.judges[best_column(panel.verdicts, cv.target)]
+    systems, n_groups = _rows_by_system(humans), int(cv.groups.max()) + 1
     with progress() as watcher:
-        watcher.show(f"Fusing the judges' scores on {len(trial.target):,} items in {n_groups:,} groups.")
-        predictions = _contenders(panel, humans, trial, best, watcher)
-        conclusion = _conclusion(predictions, trial, systems, best)
+        watcher.show(f"Fusing the judges' scores on {len(cv.target):,} items in {n_groups:,} groups.")
+        predictions = _compared(panel, humans, cv, best, watcher)
+        conclusion = _conclusion(predictions, cv, systems, best)
     announce(conclusion["conclusion"])
     with progress() as watcher:
         watcher.show("Fitting the controls, which do not change the conclusion.")
-        predictions = _comparators(panel, predictions, trial, best, watcher)
-        summaries = {name: _summary(name, found, trial, systems) for name, found in predictions.items()}
-        gains = _gains(predictions, trial)
-        budget, panels = checks.label_budget(panel, trial, watcher), checks.three_family_panels(panel, trial, watcher)
-    fit = trial.combiner.for_verdicts(len(panel.judges))
-    fitted = fit(panel.everything, trial.target, trial.groups, np.random.default_rng(seed))
+        predictions = _with_controls(panel, predictions, cv, best, watcher)
+        summaries = {name: _summary(name, found, cv, systems) for name, found in predictions.items()}
+        gains = _gains(predictions, cv)
+        budget, panels = checks.label_budget(panel, cv, watcher), checks.three_family_panels(panel, cv, watcher)
+    fit = cv.combiner.for_verdicts(len(panel.judges))
+    fitted = fit(panel.everything, cv.target, cv.groups, np.random.default_rng(seed))
     report = {
         "format_version": 1,
         **conclusion,
         "combiner": combiner,
         "seed": seed,
-        "n_items": len(trial.target),
+        "n_items": len(cv.target),
         "n_groups": n_groups,
         "n_filled": int(np.isnan(panel.means).sum()),
         "n_cells": panel.means.size,
-        "judges": _judges(panel, trial.target, n_groups),
+        "judges": _judges(panel, cv.target, n_groups),
         "best_judge": best,
         "weight_shares": checks.weight_shares(panel, fitted) if isinstance(fitted, Ridge) else None,
         "methods": {name: summaries[name] for name in _METHODS},
         "controls": {name: summary for name, summary in summaries.items() if name not in _METHODS},
         **gains,
         **_raters(humans, summaries, best, seed),
-        **_flat(effective_judges=checks.effective_judges(panel, trial.target)),
+        **_flat(effective_judges=checks.effective_judges(panel, cv.target)),
         "dimension_validity": validity,
         "panels": panels,
         "n_possible_panels": checks.count_trios(panel),
@@ -205,7 +204,7 @@ def study(
     return Study(report, fitted, predictions["fused_all"].scores.mean(axis=0))
 
 
-def _trial(humans: HumanScores, combiner: str, seed: int) -> Trial:
+def _cross_validation(humans: HumanScores, combiner: str, seed: int) -> CrossValidation:
     if combiner not in COMBINERS:
         raise InputError(unknown_name("combiner", combiner, COMBINERS))
     names, groups = np.unique(np.array(humans.groups), return_inverse=True)
@@ -215,7 +214,7 @@ def _trial(humans: HumanScores, combiner: str, seed: int) -> Trial:
         )
     if not np.ptp(target := humans.means()):
         raise InputError("every item has the same human score, so there is no order to agree with.")
-    return Trial(target, groups, COMBINERS[combiner], seed)
+    return CrossValidation(target, groups, COMBINERS[combiner], seed)
 
 
 def _rows_by_system(humans: HumanScores) -> list[Codes]:
@@ -224,70 +223,70 @@ def _rows_by_system(humans: HumanScores) -> list[Codes]:
     return [rows for system in np.unique(systems) if np.ptp(target[rows := np.flatnonzero(systems == system)])]
 
 
-def _contenders(
-    panel: PanelScores, humans: HumanScores, trial: Trial, best: str, watcher: Watcher
+def _compared(
+    panel: PanelScores, humans: HumanScores, cv: CrossValidation, best: str, watcher: Watcher
 ) -> dict[str, Predictions]:
     """What the conclusion rests on. The best judge was picked with hindsight on all items, which favours it."""
     watcher.start("Fusing", 0, PARTITIONS * (2 if humans.systems else 1))
     found = {
         "best_single": Predictions.raw(panel.verdicts[:, panel.judges.index(best)]),
-        "fused_all": trial.fuse(panel.everything, verdicts=len(panel.judges), advance=watcher.advance),
+        "fused_all": cv.fuse(panel.everything, verdicts=len(panel.judges), advance=watcher.advance),
     }
     if humans.systems:
         systems = codes(humans.systems)
         names = np.eye(systems.max() + 1)[systems]
-        found["system_identity"] = trial.out_of_fold(names, fit_ridge, advance=watcher.advance)
+        found["system_identity"] = cv.out_of_fold(names, fit_ridge, advance=watcher.advance)
     return found
 
 
 def _conclusion(
-    predictions: Mapping[str, Predictions], trial: Trial, systems: list[Codes], best: str
+    predictions: Mapping[str, Predictions], cv: CrossValidation, systems: list[Codes], best: str
 ) -> dict[str, Any]:
     fused, single, name = predictions["fused_all"], predictions["best_single"], predictions.get("system_identity")
-    overall = Comparison.of(trial.spearman(fused), trial.spearman(single), trial.spearman_gain(fused, single)[0])
+    overall = Comparison.of(cv.spearman(fused), cv.spearman(single), cv.spearman_gain(fused, single)[0])
     record: dict[str, Any]
     if systems:
-        gain = trial.gain_within_systems(fused, single, systems)
-        within = Comparison.of(trial.within_systems(fused, systems), trial.within_systems(single, systems), gain)
+        gain = cv.gain_within_systems(fused, single, systems)
+        within = Comparison.of(cv.within_systems(fused, systems), cv.within_systems(single, systems), gain)
         record = {"gain_within_systems": {"spearman": _with_ci(gain), "n_systems": len(systems)}}
     else:
         reason = "needs a system with two items that people scored differently" if name else "needs two systems or more"
         within, record = None, {"gain_within_systems": None, "gain_within_systems_reason": reason}
-    kendall_gain = trial.kendall(fused) - trial.kendall(single)
-    auc = (trial.auc(fused), trial.auc(single)) if trial.has_two_values else None
-    return conclude(Evidence(best, overall, kendall_gain, within, trial.spearman(name) if name else None, auc)) | record
+    kendall_gain = cv.kendall(fused) - cv.kendall(single)
+    auc = (cv.auc(fused), cv.auc(single)) if cv.has_two_values else None
+    return conclude(Evidence(best, overall, kendall_gain, within, cv.spearman(name) if name else None, auc)) | record
 
 
-def _comparators(
-    panel: PanelScores, contenders: Mapping[str, Predictions], trial: Trial, best: str, watcher: Watcher
+def _with_controls(
+    panel: PanelScores, compared: Mapping[str, Predictions], cv: CrossValidation, best: str, watcher: Watcher
 ) -> dict[str, Predictions]:
-    """The other methods and the controls, and then the contenders."""
+    """The other methods and the controls, and then the two that the conclusion compares."""
     judges = len(panel.judges)
-    fits = {"chosen_single": partial(trial.out_of_fold, panel.verdicts, checks.pick_one_column)}
+    fits = {"chosen_single": partial(cv.out_of_fold, panel.verdicts, checks.pick_one_column)}
     if (dimensions := panel.everything[:, judges:]).size:
-        shuffled = np.column_stack([panel.verdicts, np.random.default_rng(trial.seed).permutation(dimensions)])
-        fits["fused_verdicts"] = partial(trial.fuse, panel.verdicts, verdicts=judges)
-        fits["best_judge_dimensions"] = partial(trial.fuse, panel.of_judges([best]).everything, verdicts=1)
-        fits["shuffled_dimensions"] = partial(trial.fuse, shuffled, verdicts=judges)
+        shuffled = np.column_stack([panel.verdicts, np.random.default_rng(cv.seed).permutation(dimensions)])
+        fits["fused_verdicts"] = partial(cv.fuse, panel.verdicts, verdicts=judges)
+        fits["best_judge_dimensions"] = partial(cv.fuse, panel.of_judges([best]).everything, verdicts=1)
+        fits["shuffled_dimensions"] = partial(cv.fuse, shuffled, verdicts=judges)
         if (repeats := checks.holistic_columns(panel)) is not None:
-            fits["holistic_control"] = partial(trial.fuse, repeats, verdicts=repeats.shape[1])
+            fits["holistic_control"] = partial(cv.fuse, repeats, verdicts=repeats.shape[1])
     watcher.start("Controls", 0, PARTITIONS * len(fits))
     found = {name: fit(advance=watcher.advance) for name, fit in fits.items()}
     mean = Predictions.raw(panel.verdicts.mean(axis=1).round(DECIMALS))
-    return {"panel_mean": mean, "fused_verdicts": contenders["fused_all"], **found, **contenders}
+    return {"panel_mean": mean, "fused_verdicts": compared["fused_all"], **found, **compared}
 
 
-def _summary(name: str, predictions: Predictions, trial: Trial, systems: list[Codes]) -> dict[str, float]:
+def _summary(name: str, predictions: Predictions, cv: CrossValidation, systems: list[Codes]) -> dict[str, float]:
     if not systems or name == "system_identity":
-        return trial.summary(predictions)
-    return trial.summary(predictions) | {"spearman_within_systems": trial.within_systems(predictions, systems)}
+        return cv.summary(predictions)
+    return cv.summary(predictions) | {"spearman_within_systems": cv.within_systems(predictions, systems)}
 
 
-def _gains(predictions: Mapping[str, Predictions], trial: Trial) -> dict[str, Any]:
+def _gains(predictions: Mapping[str, Predictions], cv: CrossValidation) -> dict[str, Any]:
     fused, baselines = predictions["fused_all"], {name: predictions[name] for name in _BASELINES if name in predictions}
-    kendall_gains = trial.kendall_gains(fused, list(baselines.values()))
+    kendall_gains = cv.kendall_gains(fused, list(baselines.values()))
     return {
-        f"gain_over_{name}": {"spearman": _with_ci(trial.spearman_gain(fused, baseline)[0]), "kendall": _with_ci(tau)}
+        f"gain_over_{name}": {"spearman": _with_ci(cv.spearman_gain(fused, baseline)[0]), "kendall": _with_ci(tau)}
         for (name, baseline), tau in zip(baselines.items(), kendall_gains, strict=True)
     }
 

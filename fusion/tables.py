@@ -71,7 +71,8 @@ def _photo_ratings(row: Row, known: _Format) -> Iterator[Rating]:
     with row.located():
         item = PurePosixPath(row.text(known.image)).stem
         for dimension, columns in known.dimensions.items():
-            if scores := [score for column in columns if (score := row.value(column)) is not None]:
+            scores = [score for score in map(row.value, columns) if score is not None]
+            if scores:
                 yield item, dimension, fmean(scores)
 
 

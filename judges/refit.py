@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from humanscope.fusion.combiners import DECIMALS, Ridge, folds
-from humanscope.fusion.cross_validation import Predictions, Trial
+from humanscope.fusion.cross_validation import COMBINERS, CrossValidation, Predictions
 from humanscope.fusion.nonnegative_stacking import fit_cautious
-from humanscope.fusion.registry import COMBINERS
 from humanscope.schema.judge_card import Change
 from humanscope.stats.agreement import best_column
 from humanscope.stats.bootstrap import bootstrap
@@ -60,8 +59,8 @@ def gains(
     """Over the mean of the judges, on the rated replies. Folds and resamples keep an image on one side."""
     rated = ~np.isnan(ratings)
     columns, target, groups = columns[rated], ratings[rated].round(DECIMALS), codes(images[rated].tolist())
-    trial, verdicts = Trial(target, groups, COMBINERS["cautious"], seed), columns[:, :n_judges]
-    refitted = trial.out_of_fold(columns, partial(_fit, n_judges=n_judges))
+    cv, verdicts = CrossValidation(target, groups, COMBINERS["cautious"], seed), columns[:, :n_judges]
+    refitted = cv.out_of_fold(columns, partial(_fit, n_judges=n_judges))
     mean = verdicts.mean(axis=1).round(DECIMALS)
     panel, best = map(Predictions.raw, (mean, verdicts[:, best_column(verdicts, target)]))
     before = ((mean - target) / np.ptp(scale)) ** 2
@@ -71,9 +70,9 @@ def gains(
         return float(np.sqrt(before[rows].mean()) - np.sqrt(after[rows].mean()))
 
     return Gains(
-        _change(trial.spearman(panel), trial.spearman(refitted), trial.spearman_gain(refitted, panel)[0]),
+        _change(cv.spearman(panel), cv.spearman(refitted), cv.spearman_gain(refitted, panel)[0]),
         _change(np.sqrt(before.mean()), np.sqrt(after.mean()), bootstrap(fall_in_error, groups, seed)),
-        _outcome(trial.spearman_gain(refitted, best)[0]) == "gain",
+        _outcome(cv.spearman_gain(refitted, best)[0]) == "gain",
     )
 
 

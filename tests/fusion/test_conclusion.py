@@ -13,8 +13,7 @@ from sklearn.metrics import roc_auc_score
 from humanscope.cards.fusion import fusion_page
 from humanscope.fusion import checks
 from humanscope.fusion.combiners import HumanScores, PanelScores, Ridge
-from humanscope.fusion.cross_validation import Predictions, Trial
-from humanscope.fusion.registry import COMBINERS
+from humanscope.fusion.cross_validation import COMBINERS, CrossValidation, Predictions
 from humanscope.fusion.study import Comparison, Evidence, conclude, study
 from humanscope.progress import Watcher
 from humanscope.stats.intervals import codes
@@ -86,8 +85,8 @@ def test_the_interval_within_systems_holds_the_true_difference():
     for seed in range(60):
         own, first, second = rng.normal(size=(3, 240))
         judges = Predictions.raw(0.6 * own + 0.8 * first), Predictions.raw(0.4 * own + 0.84**0.5 * second + systems)
-        trial = Trial(own + systems, np.arange(240) // 4, COMBINERS["cautious"], seed)
-        low, high = trial.gain_within_systems(*judges, [np.flatnonzero(systems == s) for s in range(4)]).ci
+        cv = CrossValidation(own + systems, np.arange(240) // 4, COMBINERS["cautious"], seed)
+        low, high = cv.gain_within_systems(*judges, [np.flatnonzero(systems == s) for s in range(4)]).ci
         held.append((low < truth < high, high - low))
     coverage, width = np.mean(held, axis=0)
     assert coverage >= 0.88
@@ -115,8 +114,8 @@ def test_ranking_within_fits_finds_no_agreement_in_noise():
         return Ridge(penalty=0, intercept=0, weights=np.linalg.lstsq(columns, target)[0].tolist())
 
     for seed in range(20):
-        trial = Trial(rng.normal(size=100), codes(range(100)), COMBINERS["cautious"], seed)
-        found.append(trial.spearman(trial.out_of_fold(rng.normal(size=(100, 20)), memorise)))
+        cv = CrossValidation(rng.normal(size=100), codes(range(100)), COMBINERS["cautious"], seed)
+        found.append(cv.spearman(cv.out_of_fold(rng.normal(size=(100, 20)), memorise)))
     assert np.mean(found) == pytest.approx(0, abs=0.06)
 
 
@@ -196,12 +195,12 @@ def test_a_released_report_still_renders():
 
 def test_every_method_is_given_the_same_labels():
     seen = {0: [], 5: []}
-    trial = Trial(np.arange(50.0), np.arange(50), COMBINERS["cautious"], seed=0)
+    cv = CrossValidation(np.arange(50.0), np.arange(50), COMBINERS["cautious"], seed=0)
     for draws, labels in seen.items():
 
         def fit(columns, target, groups, rng, draws=draws, labels=labels):
             labels.append(target.tolist())
             return Ridge(penalty=0, intercept=rng.random(draws).sum(), weights=[1])
 
-        trial.out_of_fold(trial.target[:, None], fit, labels=25)
+        cv.out_of_fold(cv.target[:, None], fit, labels=25)
     assert (seen[0], len(seen[0][0])) == (seen[5], 25)
