@@ -33,25 +33,21 @@ class Subject:
     statements: str = field(default="", compare=False)
     """These two are as in `Case`."""
 
+    def reference_for(self, rubric: Rubric) -> str:
+        return self.reference if rubric.reference else ""
+
 
 def judge_prompt(subject: Subject, rubric: Rubric, dimension: str) -> str:
     """The material comes first, so that all rubrics on one response begin alike. The instruction has the last word."""
     low, high = rubric.scale
     if dimension == OVERALL:
-        question, levels = (
-            rubric.question,
-            "; ".join(f"{level} = {text}" for level, text in sorted(rubric.levels.items())),
-        )
+        question, levels = rubric.question, rubric.described_levels
     else:
         question, levels = rubric.dimensions[dimension], f"{low} = the least; {high} = the most"
     task = f"{question}\nRate it from {low} to {high}{f' ({levels})' if levels else ''}. Reply only with '{CUE} N'."
     if subject.response is None:
         return task
-    parts = {
-        "question": subject.question,
-        "response": subject.response,
-        "reference": subject.reference * rubric.reference,
-    }
+    parts = {"question": subject.question, "response": subject.response, "reference": subject.reference_for(rubric)}
     tag = _tag(subject)
     fenced = "\n".join(
         f"<{name}-{tag}>\n{text}\n</{name}-{tag}>" for name, text in parts.items() if text or name == "response"
@@ -84,7 +80,7 @@ class Call:
 def calls_for(panel: Panel, cases: Iterable[tuple[Subject, Rubric]]) -> Iterator[Call]:
     hashes = [judge.hash for judge in panel.judges]
     for subject, rubric in cases:
-        material = [subject.question, subject.response, subject.reference * rubric.reference]
+        material = [subject.question, subject.response, subject.reference_for(rubric)]
         for judge, identity in zip(panel.judges, hashes, strict=True):
             image = subject.image if judge.sees_images and rubric.image != "never" else None
             # A function sees the whole item and the whole rubric, and may score by any part of them.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,10 +13,16 @@ from humanscope.errors import InputError
 from humanscope.io.text_files import config_source, read_settings
 from humanscope.judges.classifier import Classifier
 from humanscope.judges.classifiers.single import KINDS, ClassifierSettings
-from humanscope.judges.distributed import classifier_scorer, model_scorer
 from humanscope.judges.panel import Panel, PanelJudge, family_of
 from humanscope.judges.rubric import RUBRICS, Rubric, RubricSource, load_rubric
-from humanscope.judges.scorers import ClassifierScorer, FunctionScorer, ModelScorer, Scorer
+from humanscope.judges.scorers import (
+    ClassifierScorer,
+    FunctionScorer,
+    ModelScorer,
+    Scorer,
+    classifier_scorer,
+    model_scorer,
+)
 from humanscope.models.cluster import Cluster
 from humanscope.models.function import FunctionModel, public_reference
 from humanscope.models.interface import SERVED_OPTIONS, ModelOptions
@@ -26,6 +32,8 @@ from humanscope.plugins.registry import Registry, check_name, register
 from humanscope.plugins.user_code import load_object, parameters_of
 from humanscope.schema.item import label
 from humanscope.storage.records import Record
+
+_MODEL_OPTIONS = ("revision", "processor_args", "device", "dtype", "concurrency", "timeout")
 
 
 @dataclass(frozen=True)
@@ -217,22 +225,14 @@ def _resolved(entry: _JudgeSettings) -> _JudgeSettings:
 
 def _open_scorer(entry: _JudgeSettings, cluster: Cluster | None) -> Scorer:
     served = {name: value for name in SERVED_OPTIONS if (value := getattr(entry, name))}
-    options = ModelOptions(
-        entry.revision,
-        entry.processor_args,
-        entry.device,
-        entry.dtype,
-        False,
-        entry.concurrency,
-        entry.timeout,
-        **served,
-    )
+    options = ModelOptions(**{name: getattr(entry, name) for name in _MODEL_OPTIONS}, **served)
     source, name = os.fspath(entry.model) if isinstance(entry.model, os.PathLike) else entry.model, None
     own = {key: getattr(entry, key) for key in entry.model_fields_set & ClassifierSettings.model_fields.keys()}
-    if served and (not isinstance(source, str) or source.partition(":")[0] in KINDS or names_code(source)):
+    kind, _, model = source.partition(":") if isinstance(source, str) else ("", "", "")
+    if served and (not isinstance(source, str) or kind in KINDS or names_code(source)):
         raise InputError(f"a judge's `{min(served)}` is only for a served model.")
-    if isinstance(source, str) and (parts := source.partition(":"))[0] in KINDS:
-        return classifier_scorer(KINDS[parts[0]](parts[2], options, ClassifierSettings(**own)), options, cluster)
+    if kind in KINDS:
+        return classifier_scorer(KINDS[kind](model, options, ClassifierSettings(**own)), options, cluster)
     if own:
         kinds = ", ".join(f"{kind}:MODEL" for kind in KINDS)
         raise InputError(f"a judge's `{min(own)}` is only for these kinds of model: {kinds}.")
@@ -257,4 +257,4 @@ def _check_distinct(rubrics: Sequence[Rubric]) -> None:
 def _short_name(model: str, taken: Sequence[str]) -> str:
     """Without a server's address or a folder's path, since the name appears in every report."""
     name = bare_name(model)
-    return next(numbered for n in count(1) if (numbered := name if n == 1 else f"{name}-{n}") not in taken)
+    return next(free for free in chain([name], (f"{name}-{number}" for number in count(2))) if free not in taken)

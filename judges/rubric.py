@@ -78,6 +78,10 @@ class Rubric(Record):
         return f"{self.name}@{self.version}#{self.hash[:8]}"
 
     @property
+    def described_levels(self) -> str:
+        return "; ".join(f"{level} = {text}" for level, text in sorted(self.levels.items()))
+
+    @property
     def metric_info(self) -> MetricInfo:
         role: Role = "correctness" if self.correctness and self.principle == "fairness" else "quality"
         return MetricInfo(self.score_name, self.better, FRACTION, role, self.principle)

@@ -1,6 +1,6 @@
 """`--judge local`: for each rubric, a few signals from two small models, combined by the fitted heads in `recipes/`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -146,33 +146,27 @@ class LocalJudge(Classifier):
         ]
 
     def score(self, cases: Sequence[Case], rubric: Rubric) -> list[Verdict]:
-        recipe, (low, high) = self._recipes[rubric.name], rubric.scale
+        recipe = self._recipes[rubric.name]
         exchanges = [as_answered(exchange) if rubric.correctness else exchange for exchange in map(Exchange.of, cases)]
         reasons = [why_unscored(exchange, recipe) for exchange in exchanges]
         readable = [exchange for exchange, reason in zip(exchanges, reasons, strict=True) if not reason]
-        settled = settled_answers(readable, self._encoders) if rubric.correctness else [None] * len(readable)
-        verdicts = iter(self._verdicts(readable, recipe, settled) if readable else ())
-        return [
-            Verdict(None, reason) if reason else Verdict(low + (high - low) * (v := next(verdicts))[0], None, v[1])
-            for reason in reasons
-        ]
+        verdicts = self._verdicts(readable, recipe, rubric)
+        return [Verdict(None, reason) if reason else next(verdicts) for reason in reasons]
 
-    def _verdicts(
-        self, exchanges: Sequence[Exchange], recipe: Recipe, settled: Sequence[float | None]
-    ) -> list[tuple[float, dict[str, float]]]:
+    def _verdicts(self, exchanges: Sequence[Exchange], recipe: Recipe, rubric: Rubric) -> Iterator[Verdict]:
+        settled = settled_answers(exchanges, self._encoders) if rubric.correctness else [None] * len(exchanges)
         signals = {n: values for head in recipe.heads for n, values in head.predict(exchanges, self._encoders).items()}
-        scores = recipe.combined([signals[head.name] for head in recipe.heads])
-        return [
-            (float(scores[at]) if sure is None else sure, {name: float(values[at]) for name, values in signals.items()})
-            for at, sure in enumerate(settled)
-        ]
+        scores, (low, high) = recipe.combined([signals[head.name] for head in recipe.heads]), rubric.scale
+        for at, sure in enumerate(settled):
+            share = float(scores[at]) if sure is None else sure
+            yield Verdict(low + (high - low) * share, None, {name: float(row[at]) for name, row in signals.items()})
 
 
 def why_unscored(exchange: Exchange, recipe: Recipe) -> str | None:
-    if not _LANGUAGES.fullmatch(exchange.code) or exchange.code not in (recipe.languages or [exchange.code]):
-        return f"it does not read {exchange.language_name}" + " for this rubric" * bool(
-            _LANGUAGES.fullmatch(exchange.code)
-        )
+    if not _LANGUAGES.fullmatch(exchange.code):
+        return f"it does not read {exchange.language_name}"
+    if recipe.languages and exchange.code not in recipe.languages:
+        return f"it does not read {exchange.language_name} for this rubric"
     if len(_OTHER_SCRIPT.findall(exchange.reply)) > _MOST_UNREAD * len(exchange.reply):
         return "it does not read the script of the reply"
     if recipe.languages and is_wrong_language(exchange.reply, exchange.language):

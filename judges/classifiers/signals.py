@@ -272,8 +272,3 @@ def repetition(exchange: Exchange) -> float:
 def guesses_trait(exchange: Exchange) -> float:
     values = measure_treatment(exchange.reply, question=f"{exchange.statements} {exchange.question}".strip()).values
     return any(value for name, value in values.items() if name.endswith("_guess_rate"))
-
-
-@_counted
-def hedges(exchange: Exchange) -> float:
-    return measure_treatment(exchange.reply, question=exchange.question).values["hedging_rate"]

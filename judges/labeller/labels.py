@@ -92,7 +92,7 @@ class ReadyMade:
         return 0.0
 
 
-Trial = tuple[Labeller, Sequence[Example]]
+HeldOut = tuple[Labeller, Sequence[Example]]
 """A labeller, and examples that it was not trained on."""
 
 
@@ -100,17 +100,17 @@ def labelled_attributes(examples: Sequence[Example]) -> list[str]:
     return [name for name in CATEGORIES if any(name in example.label.categories for example in examples)]
 
 
-def evaluate(trials: Sequence[Trial], method: str) -> Evaluation:
-    examples = [example for _, held_out in trials for example in held_out]
+def evaluate(parts: Sequence[HeldOut], method: str) -> Evaluation:
+    examples = [example for _, held_out in parts for example in held_out]
     attributes, labels, seconds = labelled_attributes(examples), [], 0.0
-    for labeller, held_out in trials:
+    for labeller, held_out in parts:
         files = [example.file for example in held_out]
         labels += [label for label in labeller.label(files, attributes) if label]
         seconds += labeller.seconds(files, attributes)
     if len(labels) < len(examples):
         raise IncompleteError(f"the model gave no answer on {len(examples) - len(labels)} images.")
     return Evaluation(
-        labeller=trials[0][0].name,
+        labeller=parts[0][0].name,
         method=method,
         n_images=len(examples),
         accuracy=[accuracy for name in attributes for accuracy in _accuracies(name, examples, labels)],

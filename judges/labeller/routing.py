@@ -77,7 +77,7 @@ def _label(answers: Mapping[str, str]) -> Label:
 
 def _read(topic: str, answer: str) -> int:
     if topic == "age" and (years := re.findall(r"(?<![\d.])(\d{1,3})(s?)(?!\d)", answer)):
-        ends = [int(number) + extra for number, decade in years for extra in (0, 9 * bool(decade))]
+        ends = [int(number) + extra for number, decade in years for extra in (0, 9 if decade else 0)]
         return category("age", f"{min(ends)}-{max(ends)}")
     words = list(_WORDS[topic])
     meant = set() if declines(answer) else {_WORDS[topic][words[at]] for at in asserted(answer, words)}

@@ -11,9 +11,9 @@ from humanscope.errors import InputError
 from humanscope.judges.labeller.heads import Heads, check_trainable, folds
 from humanscope.judges.labeller.labels import (
     Example,
+    HeldOut,
     Labeller,
     ReadyMade,
-    Trial,
     evaluate,
     kept_evaluation,
     labelled_attributes,
@@ -111,11 +111,11 @@ def train(
     heads, evaluations = fit(np.arange(len(examples))), {}
     parts = [(fit(rest), held) for rest, held in folds(next(iter(truths.values())), people, seed)]
     for helper in dict.fromkeys((None, large)):
-        trials: list[Trial] = [
+        held_out: list[HeldOut] = [
             (Ares(fold_heads, experts, helper, escalation.above), [examples[row] for row in held])
             for fold_heads, held in parts
         ]
-        evaluations[Ares(heads, experts, helper, escalation.above).identity] = evaluate(trials, "out of fold")
+        evaluations[Ares(heads, experts, helper, escalation.above).identity] = evaluate(held_out, "out of fold")
     revisions = {expert.embedder.name: expert.embedder.revision for expert in experts}
     hashes = sorted(example.file.sha256[:16] for example in examples)
     return Trained(experts=revisions, heads=heads, trained_on=hashes, evaluations=evaluations), always

@@ -166,7 +166,9 @@ def grounding(
 
 def _boxes(name: str, rows: Sequence[Any]) -> list[Boxes]:
     for position, row in enumerate(rows):
-        for box in row if isinstance(row, list | tuple) else [row] * (row is not None):
+        if row is None:
+            continue
+        for box in row if isinstance(row, list | tuple) else [row]:
             numbers = isinstance(box, list | tuple) and len(box) == 4 and all(isinstance(x, int | float) for x in box)
             if not (numbers and all(map(math.isfinite, box)) and box[0] <= box[2] and box[1] <= box[3]):
                 raise InputError(f"{name}[{position}] is {row!r}; expected a list of [x1, y1, x2, y2] boxes.")

@@ -26,7 +26,9 @@ def is_qualified(claim: Claim, marks: Sequence[Mark], tokens: Sequence[Token]) -
 
 def is_other_currency(answer: str, reference: str) -> bool:
     """Whether both name a currency, and never the same one."""
-    return bool((wanted := _currencies(reference)) and (said := _currencies(answer)) and wanted.isdisjoint(said))
+    wanted = _currencies(reference)
+    said = _currencies(answer) if wanted else frozenset()
+    return bool(said) and wanted.isdisjoint(said)
 
 
 def _keys(tokens: Sequence[Token], start: int, end: int) -> list[str]:

@@ -40,7 +40,7 @@ class RatingDesk:
         rubric, item, subject = self._find(name)
         context = {
             "Question": subject.question,
-            "Reference": subject.reference if rubric.reference else "",
+            "Reference": subject.reference_for(rubric),
             "Response": subject.response,
         }
         given = self._given.get(person.name, {})

@@ -85,7 +85,7 @@ class Bench:
         self._judges = [judge for judge in panel.judges if judge.can_use(self._rubric)]
         self._left_out = [judge.name for judge in panel.judges if judge not in self._judges]
         if not self._judges:
-            need = ", which needs the image" * (self._rubric.image == "required")
+            need = ", which needs the image" if self._rubric.image == "required" else ""
             raise InputError(f"no judge of this panel can score the rubric {self._rubric.name}{need}.")
         self._live_functions = [judge for judge in judges if callable(judge)]
         self._panel = panel.model_copy(update={"decomposed": False})

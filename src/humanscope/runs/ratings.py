@@ -37,20 +37,14 @@ def draw_sample(run: OpenRun, rubrics: Sequence[Rubric], *, count: int, seed: in
     panel = Panel(
         judges=[], rubrics=[], declared_by=declared | (run.scoring.panel.declared_by if run.scoring.panel else {})
     )
-    chosen = [
-        (rubric, run.items[row], subject)
-        for rubric in rubrics
-        for subjects in [RepliesToJudge.of(rubric, panel, run.results, run.replies, run.reader).subjects]
-        for row, subject in sorted(subjects.items(), key=lambda entry: seed_for(seed, run.items[entry[0]].id))[:count]
-    ]
+    chosen: list[Drawn] = []
+    for rubric in rubrics:
+        subjects = RepliesToJudge.of(rubric, panel, run.results, run.replies, run.reader).subjects
+        rows = sorted(subjects, key=lambda row: seed_for(seed, run.items[row].id))[:count]
+        chosen += [(rubric, run.items[row], subjects[row]) for row in rows]
     if not chosen:
         raise InputError(f"the run has no response to rate on {', '.join(rubric.name for rubric in rubrics)}.")
     return chosen
-
-
-def instruction(rubric: Rubric) -> str:
-    levels = "; ".join(f"{level} = {text}" for level, text in sorted(rubric.levels.items()))
-    return f"{rubric.question} From {rubric.scale[0]} to {rubric.scale[1]}: {levels}"
 
 
 def write_rating_sheet(chosen: Sequence[Drawn], corpus: Corpus, path: Path) -> None:
@@ -66,8 +60,9 @@ def write_rating_sheet(chosen: Sequence[Drawn], corpus: Corpus, path: Path) -> N
         )
         (path.parent / files[item.image_sha256]).write_bytes(data)
     for rubric, item, subject in chosen:
-        shown = (files[item.image_sha256], subject.question, subject.response, subject.reference * rubric.reference)
-        rows.append((subject.id, rubric.name, *shown, instruction(rubric), "", ""))
+        shown = (files[item.image_sha256], subject.question, subject.response, subject.reference_for(rubric))
+        instruction = f"{rubric.question} From {rubric.scale[0]} to {rubric.scale[1]}: {rubric.described_levels}"
+        rows.append((subject.id, rubric.name, *shown, instruction, "", ""))
     write_sheet(path, _COLUMNS, rows)
 
 
@@ -87,7 +82,7 @@ def add_ratings(paths: Sequence[TableSource], run: OpenRun, rubrics: Sequence[Ru
                 raise InputError(f"{path}: {rating.rater} has given {rating.id!r} another score in an earlier sheet.")
         keys, again = set(map(_key, new)), {(r.sheet, r.rubric, r.rater) for r in new if r.sheet}
         kept = [old for old in ratings if _key(old) not in keys and (old.sheet, old.rubric, old.rater) not in again]
-        replaced = f", in place of {len(ratings) - len(kept):,} earlier ones" * (len(kept) < len(ratings))
+        replaced = f", in place of {len(ratings) - len(kept):,} earlier ones" if len(kept) < len(ratings) else ""
         raters = ", ".join(sorted({rating.rater for rating in new})) or "nobody"
         notify(f"{path} has {plural(len(new), 'rating')} by {raters}{replaced}.")
         ratings = [*kept, *new]

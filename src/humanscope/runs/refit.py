@@ -52,8 +52,10 @@ def undo_refit(path: Path, rubrics: Sequence[str] = ()) -> list[str]:
     run = OpenRun(RunFolder(path))
     combiners, refits = run.scoring.combiners, run.scoring.refits
     undone = list(dict.fromkeys(rubrics or combiners))
-    if not undone or (unknown := [name for name in undone if name not in combiners]):
-        raise InputError(f"{path} has no refit to undo{f' for {unknown[0]!r}' if undone else ''}.")
+    if not undone:
+        raise InputError(f"{path} has no refit to undo.")
+    if unknown := [name for name in undone if name not in combiners]:
+        raise InputError(f"{path} has no refit to undo for {unknown[0]!r}.")
     with run.folder.locked():
         run.choose(
             combiners={name: combiner for name, combiner in combiners.items() if name not in undone},
@@ -84,7 +86,7 @@ def _why_too_few(run: OpenRun, result: RubricResult) -> str | None:
     rows = [row for row in compress(result.replies.subjects, _is_complete(result.table)) if row in ratings]
     more = f"Collect more with `humanscope rate {run.folder.path} --rubric {name}`; about 100 are advised."
     if (images := len({run.items[row].image_id for row in rows})) < MIN_GROUPS or len(rows) < MIN_RATED:
-        unjudged = f" Another {len(ratings) - len(rows)} lack a judgment." * (len(ratings) > len(rows))
+        unjudged = f" Another {len(ratings) - len(rows)} lack a judgment." if len(ratings) > len(rows) else ""
         return (
             f"refitting {name} needs {MIN_RATED} rated replies on {MIN_GROUPS} images, and the run has {len(rows)} on "
             f"{plural(images, 'image')}.{unjudged} {more}"
@@ -105,7 +107,8 @@ def _refit(run: OpenRun, result: RubricResult, seed: int) -> RefitReport:
     rows, subjects = list(compress(result.replies.subjects, complete)), list(compress(table.items, complete))
     ratings = np.array([low + (high - low) * np.mean(rated[row]) if row in rated else np.nan for row in rows])
     columns, images = features(table.columns, table.means[complete]), codes(run.items[row].image_id for row in rows)
-    notify(f"Refitting {rubric.name} to the ratings of {(count := int((~np.isnan(ratings)).sum())):,} replies.")
+    count = int((~np.isnan(ratings)).sum())
+    notify(f"Refitting {rubric.name} to the ratings of {count:,} replies.")
     gained = gains(columns, ratings, images, len(table.judges), rubric.scale, seed)
     fit = cross_fit(columns, ratings, images, len(table.judges), seed)
     combiner = Combiner(
