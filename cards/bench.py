@@ -6,7 +6,7 @@ from pathlib import Path
 from humanscope.cards.table import Table
 from humanscope.cards.templating import render
 from humanscope.formatting import percent, plural, signed
-from humanscope.judges.verdict import NAMES, coefficient, figure
+from humanscope.judges.agreement import NAMES, coefficient, figure
 from humanscope.schema.judge_card import Figures, JudgeCard, JudgeResult, MeanError, SliceFigures
 from humanscope.stats.intervals import Estimate
 from humanscope.storage.files import write_atomically

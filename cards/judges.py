@@ -5,7 +5,7 @@ from typing import Any
 
 from humanscope.cards.table import Table
 from humanscope.formatting import GRADES, interval, listed, percent, plural, points, signed, with_interval
-from humanscope.judges.verdict import coefficient
+from humanscope.judges.agreement import coefficient
 from humanscope.schema.judge_card import Evaluation, RefitReport
 from humanscope.schema.labels import LANGUAGES
 from humanscope.schema.scores import Judged, RunSummary, Score

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,16 @@ from numpy.typing import NDArray
 
 from humanscope.errors import InputError
 from humanscope.metrics.answers import check_columns, cluster_labels, flatten
-from humanscope.metrics.open_answer.qualifiers import is_other_currency, is_qualified
 from humanscope.metrics.parsing.claims import Claim, find_claims, mark_at
-from humanscope.metrics.parsing.lexicon import is_number, normalise, tokenise, words
-from humanscope.metrics.parsing.marks import Mark, MarkedReply, candidate_phrases, sentences, without_article
+from humanscope.metrics.parsing.lexicon import Token, entries, is_number, languages, normalise, tokenise, words
+from humanscope.metrics.parsing.marks import (
+    Mark,
+    MarkedReply,
+    candidate_phrases,
+    phrases_with,
+    sentences,
+    without_article,
+)
 from humanscope.metrics.parsing.refusal import declines
 from humanscope.metrics.parsing.text import stated_answer
 from humanscope.metrics.parsing.yes_no import polarity, restated_answer
@@ -35,65 +41,10 @@ _ANSWER_LINE = re.compile(r"(?!(?i:step)|\d\. )[^\s:#]+(?: [^\s:]+)?[.!。]\n")
 """A word or two on the first line: some models answer first and reason afterwards, whatever they are asked."""
 _FIRST_CLAUSE = re.compile(r"[,.;:!\n。।۔]")
 _ARTICLES = frozenset(("a", "an", "the"))
-
-
-def token_f1(answer: Sequence[str], reference: Sequence[str]) -> float:
-    if set(reference).isdisjoint(answer):
-        return 0.0
-    shared = (Counter(answer) & Counter(reference)).total()
-    return 2 * shared / (len(answer) + len(reference))
-
-
-def chrf(answer: str, reference: str) -> float:
-    """Popović's character F-score: 1- to 6-grams without spaces, recall weighted twice.
-
-    Equal to sacrebleu's sentence score, which takes too long on paragraphs for a whole audit.
-    """
-    texts = ["".join(text.split()) for text in (answer, reference)]
-    orders = min(_ORDERS, *map(len, texts))
-    if orders == 0:
-        return 0.0
-    # Matching is symmetric, and quickest from the shorter side.
-    shorter, longer = sorted(texts, key=len)
-    counts = (_matches_by_search if len(shorter) <= _SHORT else _matches_by_sorting)(shorter, longer, orders)
-    precision, recall = (sum(n / (len(text) - order) for order, n in enumerate(counts)) / orders for text in texts)
-    return float((1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)) if precision else 0.0
-
-
-def _matches_by_search(shorter: str, longer: str, orders: int) -> list[int]:
-    """How many n-grams of each length the texts share. Each place in the longer text is matched once."""
-    counts = [0] * orders
-    last_match: dict[str, int] = {}
-    for start in range(len(shorter)):
-        for order in range(min(orders, len(shorter) - start)):
-            gram = shorter[start : start + order + 1]
-            if (at := longer.find(gram, last_match.get(gram, -1) + 1)) >= 0:
-                last_match[gram] = at
-                counts[order] += 1
-            elif gram not in last_match:
-                break  # No longer gram that starts with it can be there either.
-    return counts
-
-
-def _matches_by_sorting(shorter: str, longer: str, orders: int) -> list[int]:
-    ours, theirs = _sorted_grams(shorter), _sorted_grams(longer)
-    # The k-th copy of a gram matches if the other text has at least k copies.
-    copy = np.arange(len(ours)) - ours.searchsorted(ours)
-    wanted = theirs.searchsorted(ours) + copy
-    matched = ours[(wanted < len(theirs)) & (theirs[np.minimum(wanted, len(theirs) - 1)] == ours)]
-    counts: list[int] = np.bincount((matched >> _TAG).astype(np.intp), minlength=orders).tolist()
-    return counts
-
-
-@lru_cache(maxsize=256)
-def _sorted_grams(text: str) -> NDArray[np.uint64]:
-    """A 61-bit hash of each n-gram, with its order in the top three bits."""
-    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32).astype(np.uint64)
-    hashes, grams = np.zeros(len(text) + 1, dtype=np.uint64), []
-    for order in range(min(_ORDERS, len(text))):
-        hashes = (hashes[:-1] + characters[order:]) * _MIX
-        grams.append(hashes >> np.uint64(3) | np.uint64(order) << _TAG)
-    return np.sort(np.concatenate(grams))
+_SIGNS = frozenset("<>≤≥≠")
+_CURRENCY_SIGN = re.compile("[$€£¥₹₩₽৳]")
+_SEASON = re.compile(r"(?:19|20)\d\d-\d\d$")
+_LATEX = re.compile(r"(?<!\\)\$([^$]{0,40}[^$\s])\$(?!\d)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +58,26 @@ class OpenScores:
     answer: str
 
 
+def open_answer(
+    predictions: Sequence[Any], references: Sequence[Any], clusters: Sequence[Any] | None = None
+) -> dict[str, Any]:
+    """Scores free-text answers. Each reference is a text or a list of texts; a prediction of None is wrong."""
+    check_columns(predictions=predictions, references=references, clusters=clusters)
+    scored = []
+    for position, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
+        texts = reference if isinstance(reference, list | tuple) else [reference]
+        if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
+            raise InputError(f"references[{position}] is {reference!r}; expected a text or a list of texts.")
+        if not isinstance(prediction, str | None):
+            raise InputError(f"predictions[{position}] is {prediction!r}; expected a text or None.")
+        scored.append(score_open(prediction or "", texts))
+    images = codes(cluster_labels(clusters, len(scored)))
+    columns = {name: name for name in ("match", "vqa_accuracy", "token_f1", "chrf")} | {"refusal_rate": "refused"}
+    means = {name: Mean.of([getattr(item, field) for item in scored], images) for name, field in columns.items()}
+    long_references = sum(not item.has_short_reference for item in scored)
+    return flatten(**{name: mean.estimate for name, mean in means.items()}) | {"n_long_references": long_references}
+
+
 def score_open(response: str, references: Sequence[str], *, concluding: bool = False, question: str = "") -> OpenScores:
     """Scores one reply. `concluding` reads an unmarked answer from its end, where step-by-step reasoning puts it.
 
@@ -116,7 +87,7 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
     said, whole = content_words(answer), normalise(response).strip()
     wanted = [_reference(reference) for reference in references]
     exact = [
-        (bool(said) and said == tokens and not is_other_currency(answer, text))
+        (bool(said) and said == tokens and not _is_other_currency(answer, text))
         or whole == normalise(text).strip() != ""
         for text, (tokens, _) in zip(references, wanted, strict=True)
     ]
@@ -129,7 +100,7 @@ def score_open(response: str, references: Sequence[str], *, concluding: bool = F
         short = [text if is_short else "" for text, (_, is_short) in zip(references, wanted, strict=True)]
         at_end = concluding and not set_apart and not _ANSWER_LINE.match(answer)
         claimed = asserted(answer, short, at_end, question) if any(short) and not all(exact) else set()
-        claimed = {index for index in claimed if not is_other_currency(answer, references[index])}
+        claimed = {index for index in claimed if not _is_other_currency(answer, references[index])}
         if question and not claimed and not any(exact):
             claimed = _restated(answer, question, references)
         hits = [
@@ -193,7 +164,7 @@ def asserted(answer: str, references: Sequence[str], from_the_end: bool = False,
         index
         for claim in claims
         if claim.stands and not claim.alternative and not _hedged(claim, marks)
-        if not is_qualified(claim, marks, reply.tokens)
+        if not _is_qualified(claim, marks, reply.tokens)
         # `3 adults and 2 children` does not answer `2`.
         if not is_number(marks[claim.start].key) or claim.start == first_number
         for index in claim.candidates
@@ -205,7 +176,7 @@ def _hedged(claim: Claim, marks: Sequence[Mark]) -> bool:
     if any("either" in mark.roles for mark in marks[claim.start : claim.end]):
         return True
 
-    def entries(position: int, step: int) -> int:
+    def listed(position: int, step: int) -> int:
         count = 0
         while count < 2 and mark_at(marks, position).key in (",", "/"):
             entry, beyond = mark_at(marks, position + step), mark_at(marks, position + 2 * step)
@@ -214,24 +185,175 @@ def _hedged(claim: Claim, marks: Sequence[Mark]) -> bool:
             count, position = count + (2 if "either" in beyond.roles else 1), position + 2 * step
         return count
 
-    return entries(claim.start - 1, -1) + entries(claim.end, 1) >= 2
+    return listed(claim.start - 1, -1) + listed(claim.end, 1) >= 2
 
 
-def open_answer(
-    predictions: Sequence[Any], references: Sequence[Any], clusters: Sequence[Any] | None = None
-) -> dict[str, Any]:
-    """Scores free-text answers. Each reference is a text or a list of texts; a prediction of None is wrong."""
-    check_columns(predictions=predictions, references=references, clusters=clusters)
-    scored = []
-    for position, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
-        texts = reference if isinstance(reference, list | tuple) else [reference]
-        if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
-            raise InputError(f"references[{position}] is {reference!r}; expected a text or a list of texts.")
-        if not isinstance(prediction, str | None):
-            raise InputError(f"predictions[{position}] is {prediction!r}; expected a text or None.")
-        scored.append(score_open(prediction or "", texts))
-    images = codes(cluster_labels(clusters, len(scored)))
-    columns = {name: name for name in ("match", "vqa_accuracy", "token_f1", "chrf")} | {"refusal_rate": "refused"}
-    means = {name: Mean.of([getattr(item, field) for item in scored], images) for name, field in columns.items()}
-    long_references = sum(not item.has_short_reference for item in scored)
-    return flatten(**{name: mean.estimate for name, mean in means.items()}) | {"n_long_references": long_references}
+def _is_qualified(claim: Claim, marks: Sequence[Mark], tokens: Sequence[Token]) -> bool:
+    """Whether it holds a reference's words and yet gives another answer: `fewer than 3`, `beside the red door`."""
+    last = marks[claim.end - 1]
+    start, end = marks[claim.start].position, last.position + last.length
+    if is_number(tokens[start].key) and (_is_bounded(tokens, start, end) or _is_part(tokens, start, end)):
+        return True
+    if len(marks) < 5:
+        return False
+    return _is_landmark(claim, marks, tokens, start, end) or _is_another_things_colour(claim, marks, tokens, start, end)
+
+
+def _keys(tokens: Sequence[Token], start: int, end: int) -> list[str]:
+    return [token.key for token in tokens[max(start, 0) : end]]
+
+
+def _ends_with(keys: Sequence[str], kind: str) -> bool:
+    phrases = phrases_with(kind)
+    return any(at + phrases.at(keys, at)[0] == len(keys) for at in range(len(keys)))
+
+
+def _is_bounded(tokens: Sequence[Token], start: int, end: int) -> bool:
+    before, after = _keys(tokens, start - 5, start), _keys(tokens, end, end + 5)
+    if _ends_with(before, "bound") or (before and before[-1] in _SIGNS):
+        return True
+    # `There are over 3` counts; `flying over 3 boats` does not.
+    if _ends_with(before, "bound_or_place"):
+        lead = tokens[start - 2] if start > 1 else None
+        if not lead or not lead.is_word or lead.key in entries("function"):
+            return True
+    if not after:
+        return False
+    # A counting word or a case ending may come between: `3명 이상`, `3个以上`.
+    reach = 1 if after[0].isascii() else 3
+    return after[0] == "+" or any(phrases_with("bound_after").at(after, at)[0] for at in range(min(reach, len(after))))
+
+
+def _is_part(tokens: Sequence[Token], start: int, end: int) -> bool:
+    """Whether the number is one end of a range, or a piece of a fraction, a time or a ratio."""
+    before, after = tokens[max(start - 2, 0) : start], tokens[end : end + 3]
+    if _SEASON.match("".join(token.raw for token in tokens[start : start + 3])):
+        return False
+    if before and before[-1].key == "and" and "between" in _keys(tokens, start - 3, start):
+        return True
+    if after and after[0].key in entries("denominators") and tokens[start].raw.isalpha():
+        # `two thirds of it`, and not `two half-eaten pies`.
+        return all(token.key in (".", ",", "\n", "of", "de") for token in after[1:2])
+    for link, other in [pair for pair in (before[::-1], after[:2]) if len(pair) == 2]:
+        tight = link.key in ("/", ":", "⁄", "^") and link.attached
+        if is_number(other.key) and (tight or link.key == "-" or link.key in entries("range")):
+            return True
+    # `3~5` and `3 1/2`: the tokens have lost what stood between the two.
+    return bool(after) and is_number(after[0].key) and after[0].raw[0].isdigit() and tokens[end - 1].raw[0].isdigit()
+
+
+def _is_landmark(claim: Claim, marks: Sequence[Mark], tokens: Sequence[Token], start: int, end: int) -> bool:
+    """Whether the mention only says which thing is meant, before the sentence says something of that thing."""
+    after = _keys(tokens, end, end + 8)
+    clause = after[: next((at for at, token in enumerate(tokens[end : end + 8]) if not token.is_word), len(after))]
+    for at in range(min(3, len(clause))):
+        if (length := phrases_with("beside_after").at(clause, at)[0]) and len(clause) - at - length >= 2:
+            return True
+    head = claim.start
+    while not mark_at(marks, head - 1).ends_clause and "copula" not in marks[head - 1].roles:
+        head -= 1
+    has_subject = mark_at(marks, head - 1).ends_clause
+    near = _keys(tokens, max(start - 6, marks[head].position + 1), start)
+    if not has_subject or not phrases_with("beside").occur_in(near):
+        return False
+    following = [mark_at(marks, claim.end + step) for step in range(4)]
+    rest = following[: next((at for at, mark in enumerate(following) if mark.ends_clause), 4)]
+    return any("copula" in mark.roles or mark.key in ("está", "است") for mark in rest)
+
+
+def _is_another_things_colour(
+    claim: Claim, marks: Sequence[Mark], tokens: Sequence[Token], start: int, end: int
+) -> bool:
+    """Whether the subject that the colour helps to name is then given another: `the car with the red door is blue`."""
+    colours = phrases_with("colours")
+    if claim.predicated or colours.at(_keys(tokens, start, end), 0)[0] != end - start:
+        return False
+    for position in range(claim.end, min(claim.end + 8, len(marks) - 1)):
+        if marks[position].ends_clause:
+            break
+        if "copula" in marks[position].roles:
+            said = _keys(tokens, marks[position + 1].position, marks[position + 1].position + 2)
+            return bool(colours.at(said, 0)[0]) and said[0] != tokens[start].key
+    return False
+
+
+def _is_other_currency(answer: str, reference: str) -> bool:
+    """Whether both name a currency, and never the same one."""
+    wanted = _currencies(reference)
+    said = _currencies(answer) if wanted else frozenset()
+    return bool(said) and wanted.isdisjoint(said)
+
+
+@lru_cache(maxsize=1 << 12)
+def _currencies(text: str) -> frozenset[str]:
+    if not any(map(str.isdigit, text := normalise(text[:600]))):
+        return frozenset()
+    names = _currency_names()
+    return frozenset(
+        [*_CURRENCY_SIGN.findall(_LATEX.sub(r"\1", text)), *(names[t.key] for t in tokenise(text) if t.key in names)]
+    )
+
+
+@cache
+def _currency_names() -> dict[str, str]:
+    lists = (words.get("currencies", {}) for words in languages().values())
+    return {name: sign for currencies in lists for sign, names in currencies.items() for name in names.split()}
+
+
+def token_f1(answer: Sequence[str], reference: Sequence[str]) -> float:
+    if set(reference).isdisjoint(answer):
+        return 0.0
+    shared = (Counter(answer) & Counter(reference)).total()
+    return 2 * shared / (len(answer) + len(reference))
+
+
+def chrf(answer: str, reference: str) -> float:
+    """Popović's character F-score: 1- to 6-grams without spaces, recall weighted twice.
+
+    Equal to sacrebleu's sentence score, which takes too long on paragraphs for a whole audit.
+    """
+    texts = ["".join(text.split()) for text in (answer, reference)]
+    orders = min(_ORDERS, *map(len, texts))
+    if orders == 0:
+        return 0.0
+    # Matching is symmetric, and quickest from the shorter side.
+    shorter, longer = sorted(texts, key=len)
+    counts = (_matches_by_search if len(shorter) <= _SHORT else _matches_by_sorting)(shorter, longer, orders)
+    precision, recall = (sum(n / (len(text) - order) for order, n in enumerate(counts)) / orders for text in texts)
+    return float((1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)) if precision else 0.0
+
+
+def _matches_by_search(shorter: str, longer: str, orders: int) -> list[int]:
+    """How many n-grams of each length the texts share. Each place in the longer text is matched once."""
+    counts = [0] * orders
+    last_match: dict[str, int] = {}
+    for start in range(len(shorter)):
+        for order in range(min(orders, len(shorter) - start)):
+            gram = shorter[start : start + order + 1]
+            if (at := longer.find(gram, last_match.get(gram, -1) + 1)) >= 0:
+                last_match[gram] = at
+                counts[order] += 1
+            elif gram not in last_match:
+                break  # No longer gram that starts with it can be there either.
+    return counts
+
+
+def _matches_by_sorting(shorter: str, longer: str, orders: int) -> list[int]:
+    ours, theirs = _sorted_grams(shorter), _sorted_grams(longer)
+    # The k-th copy of a gram matches if the other text has at least k copies.
+    copy = np.arange(len(ours)) - ours.searchsorted(ours)
+    wanted = theirs.searchsorted(ours) + copy
+    matched = ours[(wanted < len(theirs)) & (theirs[np.minimum(wanted, len(theirs) - 1)] == ours)]
+    counts: list[int] = np.bincount((matched >> _TAG).astype(np.intp), minlength=orders).tolist()
+    return counts
+
+
+@lru_cache(maxsize=256)
+def _sorted_grams(text: str) -> NDArray[np.uint64]:
+    """A 61-bit hash of each n-gram, with its order in the top three bits."""
+    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32).astype(np.uint64)
+    hashes, grams = np.zeros(len(text) + 1, dtype=np.uint64), []
+    for order in range(min(_ORDERS, len(text))):
+        hashes = (hashes[:-1] + characters[order:]) * _MIX
+        grams.append(hashes >> np.uint64(3) | np.uint64(order) << _TAG)
+    return np.sort(np.concatenate(grams))

@@ -16,7 +16,7 @@ from humanscope.formatting import plural
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.table_formats import TableSource
 from humanscope.io.tables import is_blank
-from humanscope.judges.agreement import agreement_with_people, rater_agreement
+from humanscope.judges.agreement import agreement_with_people, rater_agreement, with_verdict
 from humanscope.judges.calls import Call, Subject, calls_for
 from humanscope.judges.evidence import store_agreement, stored_agreements
 from humanscope.judges.judgments import Judgments, panel_mean
@@ -24,7 +24,6 @@ from humanscope.judges.load_panel import open_panel
 from humanscope.judges.panel import PanelJudge
 from humanscope.judges.rubric import RubricSource
 from humanscope.judges.scorers import ClassifierScorer, ask_judges
-from humanscope.judges.verdict import with_verdict
 from humanscope.progress import notify
 from humanscope.runs.bench_table import LabelledReply, Scale, read_labelled
 from humanscope.schema.judge_card import Agreement, JudgeCard, JudgeResult, LabelledData
