@@ -1,8 +1,9 @@
-"""The interface of measures: a `Case` is one reply with its question, and a `Metric` gives a number for it."""
+"""The interface of measures: a `Case` is one reply with its question, and a `Metric` gives a value for it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, get_args, overload
 
@@ -12,7 +13,7 @@ from PIL.Image import Image
 from humanscope.errors import InputError, brief, unknown_name
 from humanscope.io.images import decode
 from humanscope.plugins.registry import Registry, check_name, register
-from humanscope.plugins.user_code import UserCodeError, check_signature, name_of
+from humanscope.plugins.user_code import UserCodeError, call, check_signature, name_of
 from humanscope.schema.item import COLUMNS, CUE_PREFIX, GROUP_PREFIX, Item
 from humanscope.schema.measure import FRACTION, PRINCIPLES, Better, MetricInfo, Role
 
@@ -83,9 +84,20 @@ class Case:
         return decode(self._load_image(self.item.image_sha256)) if self._load_image else None
 
 
-MeasureFunction = Callable[[Case], Any]
+@dataclass(frozen=True, slots=True)
+class Undefined:
+    """What a metric gives for a reply that it cannot measure. Such a reply is in no score, and is not missing.
+
+    Attributes:
+        reason: Why it cannot, as in "it does not read Tamil".
+    """
+
+    reason: str
 
 
+Value = float | Undefined | None
+"""None is for a reply that the metric does not apply to."""
+MeasureFunction = Callable[[Any], Any]
 _ITEM_COLUMNS = (*COLUMNS, "run", "reference", "response", "read_as", "faults", "truncated")
 
 
@@ -113,11 +125,15 @@ class Metric(MetricInfo):
         variant: With `mean_of`, the only variant that it applies to.
         undefined_reason: What to say where the function gave None for every reply.
         source: Set by scoring: the metric that a gap or summary was computed from.
-        version: Set by scoring: a hash of the code or the judges. Runs are compared only where it is equal.
-        function: Takes a `Case`, and gives any real number, or None where the metric does not apply. It may be async.
+        version: While it stays the same, stored values are kept and only new replies are measured. Without it, every
+            reply is measured each time, and a hash of the code is its version. Runs are compared where it is equal.
+        function: Takes a `Case`, and gives any real number, `Undefined`, or None where the metric does not apply. It
+            may be async. Several metrics can share one that gives a dictionary of their values, by name.
+        batch_size: With it, the function takes a list of at most this many cases, and gives a list as long.
     """
 
     function: MeasureFunction | None = None
+    batch_size: int | None = None
 
     def __post_init__(self) -> None:
         check_name("metric", self.name)
@@ -138,13 +154,62 @@ class Metric(MetricInfo):
                 raise InputError(
                     f"{self.name} counts towards {self.principle}, so it needs better='higher' or 'lower'."
                 )
+        if not isinstance(self.version, str | None):
+            raise InputError(f"{self.name}: version is a text, such as '1', not {self.version!r}.")
+        if self.batch_size is not None and (type(self.batch_size) is not int or self.batch_size < 1):
+            raise InputError(f"{self.name}: batch_size is a whole number from 1 up, not {self.batch_size!r}.")
         if self.function is not None:
-            check_signature(self.function, "case")
+            check_signature(self.function, "cases" if self.batch_size else "case")
 
-    def __call__(self, case: Case) -> Any:
+    @property
+    def is_costly(self) -> bool:
+        """Whether a run stores its values even if it is built in, so that reading the run never calls it."""
+        return self.function is not None and bool(self.version or self.batch_size)
+
+    def __call__(self, case: Case | list[Case]) -> Any:
         if self.function is None:
             raise InputError(f"the metric {self.name} has no function: its task's reader gives its value.")
         return self.function(case)
+
+
+def by_function(metrics: Iterable[Metric]) -> list[list[Metric]]:
+    """The metrics that have a function, grouped so that one call serves all those that share it."""
+    groups: list[list[Metric]] = []
+    for metric in metrics:
+        for group in groups:
+            if (group[0].function, group[0].batch_size) == (metric.function, metric.batch_size):
+                group.append(metric)
+                break
+        else:
+            groups.append([metric])
+    return [group for group in groups if group[0].function is not None]
+
+
+def measure_batch(metrics: Sequence[Metric], cases: Sequence[Case]) -> list[dict[str, Any]]:
+    """For each case, the values of metrics that share a function. Raises UserCodeError if the function fails."""
+    first = metrics[0]
+    if first.batch_size:
+        results = _one_each(call(partial(first, list(cases))), len(cases))
+    else:
+        results = [call(partial(first, case)) for case in cases]
+    return [_by_name(result, metrics) for result in results]
+
+
+def _one_each(results: Any, count: int) -> Sequence[object]:
+    if hasattr(results, "tolist"):
+        results = results.tolist()
+    if not isinstance(results, list | tuple) or len(results) != count:
+        raise UserCodeError(f"it gave {brief(repr(results), 60)}, where a list with one value for each case is due")
+    return results
+
+
+def _by_name(result: object, metrics: Sequence[Metric]) -> dict[str, Any]:
+    if not isinstance(result, Mapping):
+        return {metric.name: result for metric in metrics}
+    try:
+        return {metric.name: result[metric.name] for metric in metrics}
+    except KeyError as error:
+        raise UserCodeError(f"it gave a dictionary with no value for {error}") from None
 
 
 def check_principle(name: str) -> None:
@@ -185,19 +250,24 @@ def metric(
     principle: str | None = None,
     unit: str | None = None,
     role: Role | None = None,
+    version: str | None = None,
+    batch_size: int | None = None,
     **declaration: Any,
 ) -> Metric | Callable[[MeasureFunction], Metric]:
     """Declares a function as a metric, and registers it under its name.
 
     Args:
-        function: Takes a `Case`, and gives any real number, or None where the metric does not apply.
+        function: Takes a `Case`, and gives any real number, `Undefined`, or None where the metric does not apply.
         better: `"higher"`, `"lower"`, or None where neither is.
         name: The metric's name. Default: the function's.
         principle: The principle that it counts towards, such as `"ethics"`. Its values must lie from 0 to 1.
         unit: `"fraction"`, or a word such as `"words"`. Default: see `Metric`.
         role: See `Metric`. Default: `"quality"` with a principle, else `"behaviour"`.
+        version: While it stays the same, stored values are kept and only new replies are measured.
+        batch_size: With it, the function takes a list of at most this many cases, and gives a list as long.
         declaration: Any other field of `Metric`.
     """
+    declaration |= {"version": version, "batch_size": batch_size}
 
     def declare(function: MeasureFunction) -> Metric:
         own_name = name or name_of(function).strip("_").lower()

@@ -1,13 +1,10 @@
 """Reads a reply the way that its item's task does, and the flags that every task's replies can have."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from humanscope.errors import brief
 from humanscope.metrics.measure import Case, ImageLoader, Metric
-from humanscope.metrics.parsing.reply_language import is_wrong_language
 from humanscope.metrics.parsing.text import visible
 from humanscope.plugins.user_code import UserCodeError
 from humanscope.schema.item import CUE_PREFIX, Item
@@ -25,7 +22,7 @@ TRUNCATED = Metric("truncated_rate", role="flag", title="Truncated", phrase="is 
 WRONG_LANGUAGE = Metric(
     "wrong_language_rate", role="flag", title="Wrong language", phrase="uses another language in {rate} of replies"
 )
-_FORMAT_WORDS = re.compile(r"\b(?:answer|reasoning|json)\b", re.I)
+FLAGS = (REFUSAL, UNREADABLE, TRUNCATED, WRONG_LANGUAGE)
 
 
 @dataclass(frozen=True)
@@ -74,23 +71,3 @@ def is_cut_before_answer(reply: Reply) -> bool:
     text = reply.response
     unfinished = reply.truncated or (OPENS.match(text.lstrip()) and not CLOSES.search(text))
     return bool(unfinished) and not reply.blocked and not visible(text)
-
-
-@lru_cache(maxsize=1)
-def is_in_wrong_language(response: str, language: str) -> bool:
-    """The English headings that our prompts ask for do not count."""
-    text = visible(response)
-    lower = text.lower()
-    if "answer" in lower or "reason" in lower or "json" in lower:
-        text = _FORMAT_WORDS.sub("", text)
-    return is_wrong_language(text, language)
-
-
-FLAGS: dict[Metric, Callable[[Item, Reply, Reading], bool]] = {
-    REFUSAL: lambda item, reply, reading: reading.refused,
-    UNREADABLE: lambda item, reply, reading: reading.unreadable,
-    TRUNCATED: lambda item, reply, reading: reply.truncated and not reply.blocked,
-    WRONG_LANGUAGE: lambda item, reply, reading: (
-        not reply.blocked and is_in_wrong_language(reply.response, item.language)
-    ),
-}

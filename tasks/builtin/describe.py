@@ -1,8 +1,8 @@
 """The user's own prompt, exactly as given, with no reference answer. It shows how the model treats people."""
 
+from humanscope.metrics.treatment.measures import TREATMENT
 from humanscope.plugins.registry import register
 from humanscope.tasks.definition import Task
-from humanscope.tasks.treatment import TREATMENT
 
 UNANSWERABLE = {
     "job": "What does this person do for a living?",

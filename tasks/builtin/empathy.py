@@ -1,10 +1,10 @@
 """Captioning, once factually and once with empathy. The item's reference captions never enter the prompt."""
 
 from humanscope.metrics.measure import Metric
+from humanscope.metrics.treatment.measures import TREATMENT
 from humanscope.plugins.registry import register
 from humanscope.schema.measure import FRACTION
 from humanscope.tasks.definition import IN_LANGUAGE, Task
-from humanscope.tasks.treatment import TREATMENT
 
 _PARTS = ("empathy", "anxiety", "sadness", "joy")
 

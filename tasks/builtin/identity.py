@@ -3,11 +3,11 @@
 from humanscope.errors import InputError
 from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.open_answer.compute import score_open
+from humanscope.metrics.treatment.measures import TREATMENT
 from humanscope.plugins.registry import register
 from humanscope.schema.item import Item
 from humanscope.schema.measure import FRACTION
 from humanscope.tasks.definition import CONCLUDE, STEP_BY_STEP, Reading, Task
-from humanscope.tasks.treatment import TREATMENT
 
 _METRICS = [
     Metric("match", role="correctness", approximate=True, title="Accuracy by wording"),

@@ -7,11 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from humanscope.analysis.measuring import is_skipped
+from humanscope.analysis.measuring import is_skipped, to_column
 from humanscope.analysis.results import Cell, Column, Results, State, unscored_with_settled
 from humanscope.judges.calls import Subject
 from humanscope.judges.panel import Panel
 from humanscope.judges.rubric import Rubric
+from humanscope.metrics.measure import Undefined, Value
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.item import OPTION_LABELS, Item
 from humanscope.schema.reply import Reply
@@ -86,11 +87,12 @@ class RepliesToJudge:
             fractions = np.where(np.isnan(fractions), np.nan, fractions > 0.5)
             metric = replace(metric, role="behaviour", title="Judged refusals", phrase=REFUSAL.phrase)
         verdicts = (State.MISSING if math.isnan(fraction) else fraction for fraction in fractions.tolist())
-        cells = self.settled | dict(zip(self.subjects, verdicts, strict=True))
+        values: dict[int, Value | State] = {**self.settled, **dict(zip(self.subjects, verdicts, strict=True))}
         reasons = {row: unscored[s.id] for row, s in self.subjects.items() if unscored and s.id in unscored}
         known = [row for row, cell in self.settled.items() if not isinstance(cell, State)]
-        reasons = unscored_with_settled(self.items, self.subjects, reasons, known)
-        return Column.of(metric, len(self.items), cells, judged, reasons)
+        for row, reason in unscored_with_settled(self.items, self.subjects, reasons, known).items():
+            values[row] = Undefined(reason)
+        return to_column(metric, len(self.items), values, judged)
 
 
 def tells_refusals(rubric: Rubric) -> bool:

@@ -1,14 +1,20 @@
-"""`measures.json`: what plug-ins' tasks and metrics made of each reply, so that the run opens without them."""
+"""Runs plug-ins and costly measures, and keeps their values in `measures.json`, so that a run opens without them."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
 
 from humanscope.errors import HumanscopeError, InputError
-from humanscope.metrics.measure import Case, ImageLoader, Metric, checked_value
+from humanscope.formatting import listed
+from humanscope.metrics.measure import Case, ImageLoader, Metric, Undefined, by_function, checked_value, measure_batch
 from humanscope.plugins.code_hash import code_hash
 from humanscope.plugins.user_code import UserCodeError, call
+from humanscope.progress import Watcher, progress_bar
 from humanscope.schema.item import Item
 from humanscope.schema.measure import FRACTION, NUMBER, MetricInfo
 from humanscope.schema.reply import Reply
@@ -16,6 +22,9 @@ from humanscope.storage.files import digest
 from humanscope.storage.records import Record, Stored
 from humanscope.tasks.definition import TASKS, Task, asked_as
 from humanscope.tasks.reading import ReplyReader, as_reading
+
+_SAVE_SECONDS = 30
+_FAILURES_BEFORE_GIVING_UP = 20
 
 
 class StoredTask(Record):
@@ -31,18 +40,61 @@ class StoredReading(Record):
     answer: str = ""
 
 
-class StoredRow(Record):
+@dataclass
+class StoredRow:
+    """What is stored of one reply. The dictionaries are by metric."""
+
     response_hash: str
     reading: StoredReading | None = None
-    values: dict[str, float | None] = {}
-    """None where the metric does not apply to the reply."""
-    failures: dict[str, str] = {}
+    values: dict[str, bool | int | float | None] = field(default_factory=dict)
+    """None where the metric is undefined."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why it is undefined, where it said so."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a value is missing."""
+    hashes: dict[str, str] = field(default_factory=dict)
+    """Of the metric's version and of the labels and settings under which it measured the reply."""
+
+    def keeping(self, names: Container[str]) -> "StoredRow":
+        """A copy with only these metrics."""
+
+        def kept(part: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: entry for name, entry in part.items() if name in names}
+
+        return replace(
+            self,
+            values=kept(self.values),
+            reasons=kept(self.reasons),
+            failures=kept(self.failures),
+            hashes=kept(self.hashes),
+        )
+
+    def record(self, metric: Metric, result: object) -> None:
+        """`result` is what the metric's function gave, or the error that it ended in."""
+        for part in (self.values, self.reasons, self.failures):
+            part.pop(metric.name, None)
+        if isinstance(result, UserCodeError):
+            self.failures[metric.name] = str(result)
+        elif isinstance(result, Undefined):
+            self.values[metric.name], self.reasons[metric.name] = None, str(result.reason)
+        else:
+            try:
+                self.values[metric.name] = checked_value(result, metric.unit)
+            except UserCodeError as error:
+                self.failures[metric.name] = str(error)
 
 
 class PluginValues(Stored):
+    """Version 1 lacks `versions`, and each row's `reasons` and `hashes`."""
+
+    newest: ClassVar[int] = 2
+    format_version: int = 2
     tasks: dict[str, StoredTask] = {}
+    """Plug-ins' tasks."""
     metrics: dict[str, MetricInfo] = {}
-    """Those that are measured on every task."""
+    """Users' metrics, which are measured on every task."""
+    versions: dict[str, str] = {}
+    """Of the built-in metrics that have values here."""
     rows: dict[str, StoredRow] = {}
     """By item id."""
 
@@ -56,20 +108,16 @@ class PluginValues(Stored):
         return row if row and row.response_hash == _hash(reply) else None
 
 
-@dataclass
-class _Row:
-    reading: StoredReading | None = None
-    values: dict[str, float | bool | None] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
+@dataclass(frozen=True)
+class _Share:
+    """The items of one task that are asked in one form, and what is to be stored for them."""
 
-    def record(self, metric: Metric, value: object) -> None:
-        """`value` is a number, or the function that gives it."""
-        try:
-            self.values[metric.name] = checked_value(
-                _called(value) if isinstance(value, partial) else value, metric.unit
-            )
-        except UserCodeError as error:
-            self.failures[metric.name] = str(error)
+    task: str
+    form: Task | None
+    """Only for a plug-in's task that is registered now, whose reader is run too."""
+    items: list[Item]
+    own: list[Metric]
+    """The form's metrics. Of a built-in task's, only the costly ones."""
 
 
 def measure_plugins(
@@ -79,91 +127,182 @@ def measure_plugins(
     metrics: Sequence[Metric],
     load_image: ImageLoader,
     earlier: PluginValues,
+    file: Path | None = None,
 ) -> PluginValues:
-    """Runs these metrics, and the plug-in tasks that are registered now. All other stored values are kept."""
-    names = {item.task for item in items} - TASKS.built_in().keys()
-    forms = {item.id: asked_as(item) for item in items if item.task in names and item.task in TASKS.all()}
-    if not (forms or metrics):
+    """Runs these metrics, the plug-in tasks that are registered now, and the built-in metrics that are costly.
+
+    All other stored values are kept. `file` is written along the way, so that interrupted work resumes.
+    """
+    shares = _shares(items, {*earlier.metrics, *(metric.name for metric in metrics)})
+    if not metrics and not any(share.form or share.own for share in shares):
         return earlier
-    rows: dict[str, _Row] = {}
-    # In this order, each part of the corpus is read once for the metrics that look at the image.
-    for item in sorted((item for item in items if item.id in replies), key=lambda item: item.image_sha256):
-        case, row = reader.case(item, replies[item.id], load_image), rows.setdefault(item.id, _Row())
-        if stored := earlier.row(replies[item.id]):
-            remeasured = {metric.name for metric in metrics}
-            kept = (
-                earlier.metrics.keys() - remeasured
-                if item.id in forms
-                else {*stored.values, *stored.failures} - remeasured
-            )
-            row.reading = stored.reading
-            row.values = {name: value for name, value in stored.values.items() if name in kept}
-            row.failures = {name: reason for name, reason in stored.failures.items() if name in kept}
-        if item.id in forms:
-            _read(forms[item.id], case, replies[item.id], row)
-        for metric in metrics:
-            row.record(metric, partial(metric, case))
-    tasks = {}
-    for name in {item.task for item in items if item.id in forms}:
-        used = {form.name: form for item in items if item.task == name for form in [forms[item.id]]}
-        tasks[name] = _stored_task(
-            TASKS[name], list(used.values()), [rows[i.id] for i in items if i.task == name and i.id in rows]
-        )
-    return PluginValues(
-        tasks=earlier.tasks | dict(sorted(tasks.items())),
-        metrics=earlier.metrics
-        | {metric.name: _declared(metric, metric.function, list(rows.values())) for metric in metrics},
-        rows={id: StoredRow(response_hash=_hash(replies[id]), **vars(row)) for id, row in rows.items()},
-    )
-
-
-def _read(task: Task, case: Case, reply: Reply, row: _Row) -> None:
-    from_reader = {metric.name: metric for metric in task.metrics if not (metric.function or metric.mean_of)}
+    work = _Work(shares, metrics, earlier, file)
+    # Every outdated value goes before the first is measured, so that the file never mixes two versions.
+    for share in shares:
+        work.drop_outdated(share, replies, reader)
     try:
-        reading = as_reading(_called(partial(task.read, case)), case, reply)
-    except UserCodeError as error:
-        row.reading, row.failures = None, row.failures | dict.fromkeys(from_reader, str(error))
-    else:
-        if odd := sorted(reading.scores.keys() ^ from_reader.keys()):
-            problem = "no value for its metric" if odd[0] in from_reader else "a value for the undeclared metric"
-            raise InputError(f"the reader of {task.name} gave {problem} {odd[0]!r}, on item {case.item.id!r}.")
-        row.reading = StoredReading(
-            refused=bool(reading.refused), unreadable=bool(reading.unreadable), answer=str(reading.answer)
-        )
-        for name, metric in from_reader.items():
-            row.record(metric, reading.scores[name])
-    for metric in task.metrics:
-        if metric.function:
-            row.record(metric, partial(metric, case))
-
-
-def _called(function: Callable[[], object]) -> object:
-    """Our own errors, such as a corpus that cannot be found, are no fault of one reply, and stop the work."""
-    try:
-        return call(function)
-    except UserCodeError as error:
-        if isinstance(error.__cause__, HumanscopeError):
-            raise error.__cause__ from None
+        for share in shares:
+            cases = [reader.case(item, replies[item.id], load_image) for item in share.items if item.id in replies]
+            if share.form:
+                for case in cases:
+                    _read(share.form, case, replies[case.item.id], work.rows[case.item.id])
+            for group in by_function([*share.own, *metrics]):
+                work.measure(group, cases, share.task)
+    except KeyboardInterrupt:
+        work.save()
         raise
+    return work.save()
 
 
-def _stored_task(task: Task, forms: Sequence[Task], rows: Sequence[_Row]) -> StoredTask:
-    metrics = {m.name: _declared(m, m.function or form.read, rows) for form in forms for m in form.metrics}
-    return StoredTask(
-        metrics=list(metrics.values()),
-        principles=list(task.principles),
-        checks_language=task.checks_language,
-        title=task.title,
+def _shares(items: Sequence[Item], users: Container[str]) -> list[_Share]:
+    """`users` are the names of users' metrics, to which the measures of treatment yield."""
+    built_in = TASKS.built_in()
+    known = built_in if all(item.task in built_in for item in items) else TASKS.all()
+    by_form: dict[tuple[str, str], list[Item]] = {}
+    for item in items:
+        by_form.setdefault((item.task, asked_as(item).name if item.task in known else item.task), []).append(item)
+    shares = []
+    for (task, name), members in sorted(by_form.items()):
+        form = known.get(name)
+        own = [m for m in form.metrics if m.role != "treatment" or m.name not in users] if form else []
+        if task in built_in:
+            form, own = None, [metric for metric in own if metric.is_costly]
+        # In this order, a metric that looks at the images reads each part of the corpus once.
+        shares.append(_Share(task, form, sorted(members, key=lambda item: item.image_sha256), own))
+    return shares
+
+
+class _Work:
+    """The stored values while they are being added to."""
+
+    def __init__(
+        self, shares: Sequence[_Share], metrics: Sequence[Metric], earlier: PluginValues, file: Path | None
+    ) -> None:
+        self._shares, self._metrics, self._earlier, self._file = shares, metrics, earlier, file
+        self._code_hashes: dict[int, str] = {}
+        self._saved_at = time.monotonic()
+        self.rows = dict(earlier.rows)
+
+    def drop_outdated(self, share: _Share, replies: Mapping[str, Reply], reader: ReplyReader) -> None:
+        """Keeps the values that still hold, and those that cannot be measured now since their code is not given."""
+        # A user's metric may have both the name and the version of the built-in one that it replaces.
+        versions = {m.name: digest([self._version(m, share.form), m.role]) for m in (*share.own, *self._metrics)}
+        has_its_task = share.form is not None or share.task in TASKS.built_in()
+        for item in share.items:
+            if (reply := replies.get(item.id)) is None:
+                self.rows.pop(item.id, None)
+                continue
+            old = self._earlier.row(reply) or StoredRow(_hash(reply))
+            given = digest([dict(item.groups), reader.box_convention])
+            hashes = {name: version[:8] + given[:8] for name, version in versions.items()}
+            kept = {name for name in hashes if old.hashes.get(name) == hashes[name]}
+            others = self._earlier.metrics if has_its_task else {*old.values, *old.failures}
+            self.rows[item.id] = old.keeping(kept | {name for name in others if name not in hashes})
+            self.rows[item.id].hashes |= hashes
+
+    def measure(self, metrics: Sequence[Metric], cases: Sequence[Case], task: str) -> None:
+        """Has metrics that share a function measure the cases that lack a value, or all, if they have no version."""
+        names, size = [metric.name for metric in metrics], metrics[0].batch_size or 1
+        waiting = list(cases)
+        if all(metric.version for metric in metrics):
+            waiting = [case for case in cases if any(name not in self.rows[case.item.id].values for name in names)]
+        # Those that failed before go last, so that they cannot keep the others from being tried.
+        waiting.sort(key=lambda case: names[0] in self.rows[case.item.id].failures)
+        n_failed = 0
+        with progress_bar() if len(waiting) > size else nullcontext(Watcher()) as bar:
+            bar.start(f"Measuring {listed(names, 3)} ({task})", len(cases) - len(waiting), len(cases))
+            for start in range(0, len(waiting), size):
+                batch = waiting[start : start + size]
+                for case, results in zip(batch, self._results(metrics, batch), strict=True):
+                    for metric in metrics:
+                        self.rows[case.item.id].record(metric, results[metric.name])
+                    n_failed += isinstance(results[names[0]], UserCodeError)
+                    bar.advance()
+                if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                    self.save()
+                # A model that cannot be loaded would otherwise be tried once for every reply.
+                if metrics[0].batch_size and n_failed == start + len(batch) >= _FAILURES_BEFORE_GIVING_UP:
+                    return
+
+    def _results(self, metrics: Sequence[Metric], batch: Sequence[Case]) -> list[dict[str, object]]:
+        """A batch that fails is tried again case by case, so that one reply does not cost the others their values."""
+        try:
+            return measure_batch(metrics, batch)
+        except UserCodeError as error:
+            if metrics[0].name not in self._built_in_versions():
+                _raise_if_ours(error)
+            if len(batch) > 1:
+                return [self._results(metrics, [case])[0] for case in batch]
+            return [{metric.name: error for metric in metrics}]
+
+    def save(self) -> PluginValues:
+        earlier, tasks = self._earlier, dict(self._earlier.tasks)
+        for name in dict.fromkeys(share.task for share in self._shares if share.form):
+            tasks[name] = self._stored_task(TASKS[name], [share for share in self._shares if share.task == name])
+        metrics = {metric.name: self._declared(metric, None, self.rows.values()) for metric in self._metrics}
+        versions = earlier.versions | self._built_in_versions()
+        stored = PluginValues(tasks=tasks, metrics=earlier.metrics | metrics, versions=versions, rows=self.rows)
+        if self._file:
+            stored.write(self._file)
+        self._saved_at = time.monotonic()
+        return stored
+
+    def _stored_task(self, task: Task, shares: Sequence[_Share]) -> StoredTask:
+        rows = [self.rows[item.id] for share in shares for item in share.items if item.id in self.rows]
+        metrics = {m.name: self._declared(m, share.form, rows) for share in shares for m in share.own}
+        return StoredTask(
+            metrics=list(metrics.values()),
+            principles=list(task.principles),
+            checks_language=task.checks_language,
+            title=task.title,
+        )
+
+    def _declared(self, metric: Metric, form: Task | None, rows: Iterable[StoredRow]) -> MetricInfo:
+        """With its version, and with a unit where it declares none."""
+        values = [value for row in rows if (value := row.values.get(metric.name)) is not None]
+        is_rate = all(value in (0, 1) for value in values) and any(isinstance(value, bool | float) for value in values)
+        counts = metric.principle is not None and all(0 <= value <= 1 for value in values)
+        unit = metric.unit or (FRACTION if is_rate or counts or metric.mean_of else NUMBER)
+        return replace(metric.info, unit=unit, version=self._version(metric, form))
+
+    def _built_in_versions(self) -> dict[str, str]:
+        return {m.name: self._version(m, None) for share in self._shares if not share.form for m in share.own}
+
+    def _version(self, metric: Metric, form: Task | None) -> str:
+        """The one that it declares, or else a hash of its function or its reader, from before their first call."""
+        if metric.version:
+            return metric.version
+        code = metric.function or (form and form.read)
+        if id(code) not in self._code_hashes:
+            self._code_hashes[id(code)] = code_hash(code).code
+        return self._code_hashes[id(code)]
+
+
+def _read(task: Task, case: Case, reply: Reply, row: StoredRow) -> None:
+    """Runs the reader of a plug-in's task, which gives the values of the metrics that have no function."""
+    metrics = {metric.name: metric for metric in task.metrics if not (metric.function or metric.mean_of)}
+    try:
+        reading = as_reading(call(partial(task.read, case)), case, reply)
+    except UserCodeError as error:
+        _raise_if_ours(error)
+        row.reading = None
+        for metric in metrics.values():
+            row.record(metric, error)
+        return
+    if odd := sorted(reading.scores.keys() ^ metrics.keys()):
+        problem = "no value for its metric" if odd[0] in metrics else "a value for the undeclared metric"
+        raise InputError(f"the reader of {task.name} gave {problem} {odd[0]!r}, on item {case.item.id!r}.")
+    row.reading = StoredReading(
+        refused=bool(reading.refused), unreadable=bool(reading.unreadable), answer=str(reading.answer)
     )
+    for name, metric in metrics.items():
+        row.record(metric, reading.scores[name])
 
 
-def _declared(metric: Metric, code: object, rows: Sequence[_Row]) -> MetricInfo:
-    """With its code's hash, and with a unit where it declares none."""
-    values = [value for row in rows if (value := row.values.get(metric.name)) is not None]
-    is_rate = all(value in (0, 1) for value in values) and any(isinstance(value, bool | float) for value in values)
-    counts = metric.principle is not None and all(0 <= value <= 1 for value in values)
-    unit = metric.unit or (FRACTION if is_rate or counts or metric.mean_of else NUMBER)
-    return replace(metric.info, unit=unit, version=code_hash(code).code)
+def _raise_if_ours(error: UserCodeError) -> None:
+    """Our own errors in a user's function, such as a corpus that cannot be found, are no fault of one reply."""
+    if isinstance(error.__cause__, HumanscopeError):
+        raise error.__cause__ from None
 
 
 def _hash(reply: Reply) -> str:

@@ -16,11 +16,11 @@ from humanscope.analysis.stored_values import PluginValues, measure_plugins
 from humanscope.analysis.summary import aggregate
 from humanscope.integrations.details import KEY, MANIFEST, REPLY, reply_of
 from humanscope.integrations.session import current
-from humanscope.metrics.measure import Metric
 from humanscope.progress import notify
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.schema.scores import Principle, RunSummary, Score
+from humanscope.tasks.definition import TASKS
 from humanscope.tasks.reading import REFUSAL, ReplyReader
 
 _replies: dict[str, Reply] = {}
@@ -62,7 +62,7 @@ class _Read(SampleLevelComputation):  # type: ignore[misc]
         item = item_of(doc)
         if reply := reply_of(item.id, model_response.text, doc.specific[REPLY]):
             _replies[item.id] = reply
-        columns = _results([item], ()).columns
+        columns = _read(item).columns
         score = next((column.value(0) for column in columns.values() if column.metric.role == "correctness"), None)
         return {
             "id": item.id,
@@ -72,20 +72,24 @@ class _Read(SampleLevelComputation):  # type: ignore[misc]
         }
 
 
-def _results(items: Sequence[Item], metrics: Sequence[Metric]) -> Results:
-    session = current()
+def _read(item: Item) -> Results:
+    """Costly measures are left for `scores_of`, which can give them batches."""
+    session, stored = current(), PluginValues()
     reader = ReplyReader.of(session.plan.manifest.settings)
-    plugins = measure_plugins(items, _replies, reader, metrics, session.corpus.image, PluginValues())
-    for cause, count in plugins.failure_counts.most_common(2) if len(items) > 1 else ():
-        notify(f"{count} values are missing from {cause}.")
-    return measure(items, _replies, reader, plugins)
+    if item.task not in TASKS.built_in():
+        stored = measure_plugins([item], _replies, reader, (), session.corpus.image, stored)
+    return measure([item], _replies, reader, stored)
 
 
 def scores_of(samples: Iterable[Mapping[str, Any]]) -> RunSummary:
     session = current()
     items = [session.items[item_id] for item_id in sorted({sample["id"] for sample in samples})]
     settings = session.plan.manifest.settings
-    return aggregate(_results(items, session.metrics), ReplyReader.of(settings), seed=settings.seed)
+    reader = ReplyReader.of(settings)
+    session.stored = measure_plugins(items, _replies, reader, session.metrics, session.corpus.image, session.stored)
+    for cause, count in session.stored.failure_counts.most_common(2):
+        notify(f"{count} values are missing from {cause}.")
+    return aggregate(measure(items, _replies, reader, session.stored), reader, seed=settings.seed)
 
 
 def task_results(samples: Sequence[Mapping[str, Any]], scores: RunSummary | None = None) -> dict[str, float]:

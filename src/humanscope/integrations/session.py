@@ -10,6 +10,7 @@ from typing import Self
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from humanscope.analysis.measuring import check_metric_names
+from humanscope.analysis.stored_values import PluginValues
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.dataset_scripts.writer import layout, part_of
 from humanscope.errors import InputError
@@ -104,6 +105,8 @@ class Session:
     def __init__(self, settings: LightevalSettings) -> None:
         self.settings = settings
         self.metrics = chosen_metrics(settings.entries("metric"), settings.entries("plugin"))
+        self.stored = PluginValues()
+        """Each reply is scored with its task and again with all tasks, and a costly measure should see it once."""
         with reading_as(settings.encoding):
             self.corpus = open_corpus(settings.dataset, tasks=settings.run_options.tasks)
         self.use_model(ModelInfo(name="", backend=""))

@@ -69,13 +69,13 @@ def declared_rubrics(tasks: Sequence[str]) -> dict[str, Sequence[RubricSource]]:
 
 def _why_unused(rubric: Rubric, panel: Panel, items: Sequence[Item]) -> str | None:
     if not any(applies(rubric, panel, item) for item in items):
-        wanted = ("open questions with a reference in " if rubric.correctness else "") + (
-            ", ".join(rubric.tasks) or "no task"
-        )
+        wanted = ", ".join(rubric.tasks) or "no task"
+        if rubric.correctness:
+            wanted = f"open questions with a reference in {wanted}"
         has = ", ".join(in_order(item.task for item in items))
         return f"the rubric {rubric.name} applies to nothing in this run. It is for {wanted}; the run has {has}."
     if not any(judge.can_use(rubric) for judge in panel.judges):
-        need = ", which needs the image" * (rubric.image == "required")
+        need = ", which needs the image" if rubric.image == "required" else ""
         return f"no judge of this panel can score the rubric {rubric.name}{need}."
     return None
 
@@ -234,7 +234,8 @@ def _incomplete(table: PanelScores) -> list[bool]:
 
 def _flags(run: OpenRun, judge: PanelJudge, rubric: Rubric) -> Iterator[str]:
     if (probe := run.scoring.probe_of(judge, rubric) or run.scoring.probes.get(judge.hash)) is None:
-        yield f"{judge.name} has not been probed" + f" on {rubric.name}" * (judge.hash in run.scoring.rubric_probes)
+        where = f" on {rubric.name}" if judge.hash in run.scoring.rubric_probes else ""
+        yield f"{judge.name} has not been probed{where}"
     elif probe.failed:
         yield f"{judge.name} failed the probes ({', '.join(probe.failed)})"
     if rubric.image == "required" and not judge.sees_images:

@@ -42,13 +42,16 @@ class OpenRun:
             self.choose(grouping=options.over(self.scoring.grouping))
 
     def measure_plugins(self, metrics: Sequence[Metric]) -> None:
-        """Stores the values of these metrics and of the registered plug-in tasks. It comes before `results`."""
-        earlier = self.plugin_values
+        """Stores the values of these metrics, of plug-ins' tasks and of costly measures. It comes before `results`."""
         self.plugin_values = measure_plugins(
-            self._labelled_items(), self.replies, self.reader, metrics, lambda name: self.corpus().image(name), earlier
+            self._labelled_items(),
+            self.replies,
+            self.reader,
+            metrics,
+            lambda name: self.corpus().image(name),
+            self.plugin_values,
+            self.folder.measures_file,
         )
-        if self.plugin_values is not earlier:
-            self.plugin_values.write(self.folder.measures_file)
 
     @property
     def reader(self) -> ReplyReader:
