@@ -13,9 +13,7 @@ from humanscope.metrics.flags import is_in_wrong_language
 from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.parsing.lexicon import normalise
 from humanscope.metrics.parsing.text import visible
-from humanscope.metrics.treatment.reading import NUMBER, Hit, Passage
-from humanscope.metrics.treatment.senses import target
-from humanscope.metrics.treatment.stance import stance
+from humanscope.metrics.treatment.passage import NUMBER, Hit, Passage, stance, target
 from humanscope.metrics.treatment.vocabulary import Vocabulary, WordList, Words, covered_languages, vocabulary
 from humanscope.schema.measure import FRACTION
 
