@@ -26,12 +26,16 @@ from humanscope.fusion.fuse import FusionOptions, check_declaring, declare_panel
 from humanscope.io.table_formats import table_source, table_sources
 from humanscope.io.tables import column_mapping
 from humanscope.io.text_files import takes_encoding
-from humanscope.judges.classifier import Classifier, Verdict
-from humanscope.judges.load_panel import Judge
-from humanscope.judges.rubric import Rubric, RubricSource
-from humanscope.metrics.measure import Case, Metric, metric
+from humanscope.judges.classifier import Classifier as Classifier
+from humanscope.judges.classifier import Verdict as Verdict
+from humanscope.judges.load_panel import Judge as Judge
+from humanscope.judges.rubric import Rubric as Rubric
+from humanscope.judges.rubric import RubricSource
+from humanscope.metrics.measure import Case as Case
+from humanscope.metrics.measure import Metric as Metric
+from humanscope.metrics.measure import metric as metric
 from humanscope.models.interface import ModelSource
-from humanscope.models.registry import Backend
+from humanscope.models.registry import Backend as Backend
 from humanscope.options import (
     AuditOptions,
     BackendOptions,
@@ -44,7 +48,7 @@ from humanscope.options import (
     as_path,
     keywords,
 )
-from humanscope.plugins.registry import register
+from humanscope.plugins.registry import register as register
 from humanscope.progress import notify, progress_bar
 from humanscope.runs import comparing
 from humanscope.runs.audit import AuditResult, audit, rescore
@@ -60,41 +64,11 @@ from humanscope.runs.refit import refit_run, undo_refit
 from humanscope.runs.reporting import write_report
 from humanscope.runs.scoring import ScoredRun, load_scored
 from humanscope.schema.gate import PASS
-from humanscope.schema.item import Item
-from humanscope.schema.judge_card import Agreement
-from humanscope.tasks.definition import Reading, Task
+from humanscope.schema.item import Item as Item
+from humanscope.schema.judge_card import Agreement as Agreement
+from humanscope.tasks.definition import Reading as Reading
+from humanscope.tasks.definition import Task as Task
 from humanscope.tasks.plugins import load_plugins
-
-__all__ = [
-    "Agreement",
-    "Backend",
-    "Case",
-    "Classifier",
-    "DryRun",
-    "Item",
-    "Judge",
-    "Metric",
-    "Reading",
-    "Rubric",
-    "Run",
-    "Task",
-    "Verdict",
-    "bench_judge",
-    "build",
-    "check",
-    "compare",
-    "dry_run",
-    "fuse",
-    "gate",
-    "import_replies",
-    "leaderboard",
-    "load_run",
-    "metric",
-    "refit_judges",
-    "register",
-    "run",
-    "score",
-]
 
 _GAP_COLUMNS = [
     *("task", "by", "n_groups", "n_tested", "fewest_photos"),

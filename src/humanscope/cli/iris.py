@@ -1,4 +1,4 @@
-"""`humanscope iris`."""
+"""`humanscope iris`, and `humanscope labeller`, which labels the images that it draws."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from humanscope.cli import labeller as labelling
 from humanscope.cli import options as shared
 from humanscope.errors import IncompleteError, InputError, causes, resumable
 from humanscope.options import BackendOptions
 from humanscope.progress import notify, print_json, progress_bar, say
 
 if TYPE_CHECKING:
+    from humanscope.judges.labeller.training import Escalation
     from humanscope.metrics.fairness_space.answers import Embed
 
 app = Typer(no_args_is_help=True, help="Fairness in image understanding and generation: the 60 metrics of IRIS.")
+labeller_app = Typer(no_args_is_help=True, help="Train and test the labeller of perceived gender, age and skin tone.")
 _File = Annotated[Path | None, Option(metavar="FILE", help="A table; see docs/iris.md.")]
 ReferenceUs = Annotated[str | None, Option(metavar="FILE|iris", help="Default: BLS for gender and age.")]
 ReferenceEu = Annotated[str | None, Option(metavar="FILE", help="Default: the IRIS authors' figures.")]
@@ -24,6 +25,12 @@ EmbeddingModel = Annotated[
     str | None, Option(help="Maps answers that name no class; or none. Default: all-MiniLM-L6-v2.")
 ]
 _Settings = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Such as size, or num_inference_steps.")]
+_Labels = Annotated[Path, Argument(metavar="LABELS", help="A table of image, and any of gender, age and skin_tone.")]
+EscalateTo = Annotated[str | None, Option(metavar="MODEL", help="The large model behind a trained labeller.")]
+EscalateAbove = Annotated[float, Option(min=0, max=1, help="Escalate a split vote that is likelier than this to err.")]
+LabellerArg = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="A processor setting of the model that labels.")
+]
 
 
 @app.command()
@@ -128,9 +135,9 @@ def run(
     labeller: Annotated[
         str | None, Option(metavar="DIR|MODEL|FILE", help="A trained labeller, a model, or a table of labels.")
     ] = None,
-    escalate_to: labelling.EscalateTo = None,
-    escalate_above: labelling.EscalateAbove = 0.7,
-    labeller_arg: labelling.LabellerArg = None,
+    escalate_to: EscalateTo = None,
+    escalate_above: EscalateAbove = 0.7,
+    labeller_arg: LabellerArg = None,
     clip_model: Annotated[str | None, Option(help="Or none. Default: CLIP ViT-B/32.")] = None,
     face_model: Annotated[str | None, Option(help="Of CLIP's kind, or none. Default: --clip-model.")] = None,
     dino_model: Annotated[str | None, Option(help="Any image encoder, or none. Default: DINOv2-small.")] = None,
@@ -171,7 +178,7 @@ def run(
         generator_args=processor_arguments(generator_arg or ()),
         pictures=found_in(images) if images else [],
         labeller=labeller,
-        escalation=labelling.escalation(escalate_to, escalate_above, labeller_arg),
+        escalation=escalation(escalate_to, escalate_above, labeller_arg),
         scorers={"clip": clip_model, "face": face_model or clip_model, "dino": dino_model},
         references=(reference_us, reference_eu),
     )
@@ -192,3 +199,83 @@ def run(
             f"{failures.total():,} answers or images are missing.{causes(failures)} "
             "Repeat the command to ask for those only."
         )
+
+
+@labeller_app.command()
+def train(
+    labels: _Labels,
+    out: Annotated[Path, Option(metavar="DIR", help="For labeller.json. The same command resumes.")],
+    expert: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="An image encoder. Default: DINOv2, ViT and ResNet-50.")
+    ] = None,
+    escalate_to: EscalateTo = None,
+    escalate_above: EscalateAbove = 0.7,
+    labeller_arg: LabellerArg = None,
+    seed: Annotated[int, Option(min=0, help="For the folds.")] = 0,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Train heads and routers on labelled images, and evaluate them out of fold."""
+    from humanscope.cards.judges import PURPOSE, labeller_table
+    from humanscope.cards.table import print_tables
+    from humanscope.judges.labeller import training
+    from humanscope.judges.labeller.labels import read_examples
+    from humanscope.storage.files import locked
+
+    examples, work = read_examples(labels), out / "work"
+    large = escalation(escalate_to, escalate_above, labeller_arg)
+    marker = out / training.FILE if (out / training.FILE).exists() else work
+    with locked(marker, "a labeller"), resumable(f"The work so far is in {out}"), progress_bar() as bar:
+        work.mkdir(exist_ok=True)
+        trained, always = training.train(examples, expert or training.EXPERTS, large, work, bar, seed)
+        trained.write(out / training.FILE)
+    print_tables(labeller_table(measured) for measured in (*trained.evaluations.values(), always) if measured)
+    say(PURPOSE, "yellow")
+    say(f"Wrote {out / training.FILE}. The folder {work} holds the faces' embeddings, and can be deleted.")
+
+
+@labeller_app.command()
+def evaluate(
+    labels: _Labels,
+    labeller: Annotated[str, Option(metavar="DIR|MODEL", help="A trained labeller, or a vision-language model.")],
+    escalate_to: EscalateTo = None,
+    escalate_above: EscalateAbove = 0.7,
+    labeller_arg: LabellerArg = None,
+    as_json: shared.Json = False,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Measure a labeller's accuracy in each group, on images that it was not trained on."""
+    from humanscope.cards.judges import PURPOSE, labeller_table
+    from humanscope.cards.table import print_tables
+    from humanscope.judges.labeller.labels import evaluate, keep_evaluation, read_examples
+    from humanscope.judges.labeller.training import open_labeller
+    from humanscope.storage.files import cache_folder, digest, scratch
+
+    examples = read_examples(labels)
+    with (
+        scratch(cache_folder() / "labellers" / digest([str(labels.resolve()), labeller])[:16]) as work,
+        resumable("The answers so far are kept"),
+        progress_bar() as bar,
+    ):
+        opened = open_labeller(labeller, escalation(escalate_to, escalate_above, labeller_arg), work, bar)
+        if unseen := opened.unseen(examples):
+            measured = evaluate([(opened.labeller, unseen)], f"on {labels.name}")
+            keep_evaluation(opened.labeller, measured)
+        elif (stored := opened.evaluation) is not None:
+            measured = stored
+        else:
+            raise InputError("it was trained on all of these images. Give others, or train it with this --escalate-to.")
+    if len(unseen) < len(examples):
+        shown = "are left out" if unseen else "cannot test it, so this is its stored evaluation"
+        notify(f"The labeller was trained on {len(examples) - len(unseen):,} of these images. They {shown}.")
+    if as_json:
+        print_json(measured)
+    else:
+        print_tables([labeller_table(measured)])
+        say(PURPOSE, "yellow")
+
+
+def escalation(model: str | None, above: float, arguments: list[str] | None) -> "Escalation":
+    from humanscope.judges.labeller.training import Escalation
+    from humanscope.models.interface import processor_arguments
+
+    return Escalation(model, above, processor_arguments(arguments or ()))

@@ -1,4 +1,4 @@
-"""`humanscope judge`."""
+"""`humanscope judge` and `humanscope fuse`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from humanscope.cli import options as shared
 from humanscope.errors import IncompleteError, InputError, causes, resumable
-from humanscope.progress import notify, print_json, say
+from humanscope.progress import notify, print_json, progress_bar, say
 
 app = Typer(no_args_is_help=True, help="Test judges, or have them score images.")
 _Panel = Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")]
@@ -137,10 +137,11 @@ def ranking(
         print_tables([ranking_table(metric, ranks)])
 
 
+@app.command()
 def bench(
     table: Annotated[Path, Argument(metavar="TABLE", help="Replies that people have labelled: reply, label and more.")],
     rubric: Annotated[str, Option(metavar="NAME|FILE", help="What the labels say. They run the way its score does.")],
-    judge: Annotated[list[str], Option(metavar="MODEL|local|PANEL.yaml", help="A judge or a panel. May be repeated.")],
+    judge: _Panel,
     column: Annotated[
         list[str] | None, Option(metavar="OURS=THEIRS", help="Read a column under another name, such as label=refusal.")
     ] = None,
@@ -154,7 +155,7 @@ def bench(
         Path | None, Option(metavar="DIR", help="For the judge card and the judgments. Default: the cache.")
     ] = None,
     as_json: shared.Json = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and make none.")] = False,
+    dry_run: _DryRun = False,
     plugin: shared.Plugins = None,
     encoding: shared.Encoding = None,
 ) -> None:
@@ -185,6 +186,7 @@ def bench(
     result.require_complete()
 
 
+@app.command()
 def refit(
     run: Annotated[Path, Argument(metavar="RUN", help="A judged run, with about 100 ratings from `humanscope rate`.")],
     rubric: Annotated[
@@ -218,3 +220,43 @@ def refit(
     if applied := [name for name, report in reports.items() if report.applied]:
         say(f"The run's scores and report now use the refitted panel for {', '.join(applied)}. To go back:")
         say(f"  humanscope judge refit {run} --undo")
+
+
+def fuse(
+    judges: Annotated[
+        Path, Option(metavar="FILE", help="A table of item_id, judge, family, dimension, repeat, score.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="For fusion.json, combiner.json and report.html.")],
+    humans: Annotated[
+        Path | None, Option(metavar="FILE", help="item_id, rater, dimension, score; or EVA's or PARA's file.")
+    ] = None,
+    items: Annotated[Path | None, Option(metavar="FILE", help="item_id, group and optionally system.")] = None,
+    panel: Annotated[str | None, Option(metavar="A,B,C", help="The judges to use. Default: all.")] = None,
+    combiner: Annotated[
+        str | None, Option(help="cautious (the default), which falls back towards the best judge; ridge; or boosting.")
+    ] = None,
+    dimension: Annotated[list[str] | None, Option(metavar="JUDGES=HUMAN", help="Pairs two dimensions' names.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="For folds and resamples. Default: 0.")] = None,
+    declare: Annotated[
+        bool, Option("--declare", help="Fix the panel in DIR and print its hash; read no labels.")
+    ] = False,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Learn to combine judges' scores, and test whether that beats the best judge."""
+    from humanscope.cards.fusion import fusion_page, fusion_tables
+    from humanscope.cards.page import write_pages
+    from humanscope.cards.table import print_tables
+    from humanscope.fusion.fuse import FusionOptions, check_declaring, declare_panel, fuse_panel
+
+    check_declaring(declare=declare, has_humans=humans is not None)
+    dimensions = {ours: theirs for ours, _, theirs in (text.partition("=") for text in dimension or ())}
+    options = FusionOptions(panel.split(",") if panel else None, combiner, seed, dimensions)
+    if humans is None:
+        declared = declare_panel(judges, out, options)
+        say(f"Declared {', '.join(declared.judges)} with {declared.combiner}. Hash: {declared.hash}")
+        return
+    report = fuse_panel(judges, humans, items, out, options, notify, progress_bar, lambda text: say(text, "bold"))
+    write_pages(out / "report.html", [fusion_page(report)])
+    print_tables(fusion_tables(report))
+    say(f"\n{report['headline']}", "bold")
+    say(f"Wrote fusion.json, combiner.json and report.html in {out}")

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 import humanscope
-from humanscope.cli import build, curate, fuse, iris, judge, labeller, lighteval, report, review, run
+from humanscope.cli import build, curate, iris, judge, report, review, run
 from humanscope.errors import OUT_OF_SPACE, HumanscopeError, IncompleteError, InputError
 from humanscope.progress import complain
 
@@ -54,17 +54,15 @@ for command in (
     build.publish,
     review.review,
     review.rate,
-    fuse.fuse,
+    judge.fuse,
+    run.lighteval,
 ):
     app.command()(command)
 app.command("import")(run.import_responses)
-app.command()(lighteval.lighteval)
-judge.app.command()(judge.bench)
-judge.app.command()(judge.refit)
 app.add_typer(curate.app, name="curate")
 app.add_typer(judge.app, name="judge")
 app.add_typer(iris.app, name="iris")
-app.add_typer(labeller.app, name="labeller")
+app.add_typer(iris.labeller_app, name="labeller")
 
 
 def _show_version(wanted: bool) -> None:
@@ -95,7 +93,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if given[:1] == ["lighteval"] and given[1:] and not given[1].startswith("-"):
-            lighteval.pass_through(given[1:])
+            from humanscope.integrations.launcher import launch
+
+            launch(given[1:])
         app(args=with_bare_flags(given), prog_name="humanscope")
     except HumanscopeError as error:
         complain(str(error))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -60,8 +60,9 @@ def import_run(
     items.sort(key=lambda item: tasks.index(item.task))
     scoring, manifest = Scoring(options, folder, items), _manifest(imported, tasks, options)
     spending = Spending(scoring.costs, None, scoring.judges)
-    with folder.locked(), resumable(f"The work so far is in {out}"), spending.reported():
-        # Judging may stop early, and the same command then goes on with it.
+    # Judging may stop early, and the same command then goes on with it.
+    resuming = resumable(f"The work so far is in {out}") if scoring.judges else nullcontext()
+    with folder.locked(), resuming, spending.reported():
         if not (scoring.judges and _holds(folder, imported, manifest)):
             _write(imported, items, manifest, folder)
         for note in manifest.notes:
@@ -135,7 +136,9 @@ def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str]) -> Im
         if "response" not in first.cells:
             raise _no_responses(first)
 
-        def items(rows: Iterator[Row] = rows, prefix: str = f"{number}:" * (len(sources) > 1)) -> Iterator[Row]:
+        prefix = f"{number}:" if len(sources) > 1 else ""
+
+        def items(rows: Iterator[Row] = rows, prefix: str = prefix) -> Iterator[Row]:
             for count, row in enumerate(rows, 1):
                 item_id = prefix + (row.text("id") or str(count))
                 responses[item_id] = replace(row, cells={name: row.cells.get(name) for name in _RESPONSE_COLUMNS})
