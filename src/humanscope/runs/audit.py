@@ -117,10 +117,12 @@ class Scoring:
             if panel := run.scoring.panel:
                 take_over_probes(run)
                 self._add_checks(run, panel)
-        finally:
-            # The scores that need no judge are there even if judging stops.
-            scored = write_results(run)
-        return AuditResult(scored, failures, stopped)
+        except BaseException:
+            # A run keeps its earlier scores. One that has none gets those that need no judge.
+            if not run.folder.scores_file.exists():
+                write_results(run)
+            raise
+        return AuditResult(write_results(run), failures, stopped)
 
     def _add_checks(self, run: OpenRun, panel: Panel) -> None:
         if self.combiners:
