@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from humanscope.errors import InputError
 from humanscope.formatting import listed, percent, plural, points
 from humanscope.schema.judge_card import (
+    Agreement,
     Calibration,
     CalibrationBin,
     Figures,
@@ -256,7 +257,7 @@ def _verdict(card: JudgeCard) -> Iterator[str]:
         held_out = "; ".join(
             f"{NAMES[key]} {coefficient(value)} on {kept.data}"
             for kept in card.judges[name].published
-            for key, value in list(kept.figures.items())[:1]
+            for key, value in list(given_figures(kept).items())[:1]
         )
         instead = f"Quote its held-out figures: {held_out}." if held_out else "It publishes no held-out figure."
         yield f"{name} was fitted on these rows ({listed(sets)}), so the figures here flatter it. {instead}"
@@ -339,6 +340,10 @@ def _uneven(card: JudgeCard, kind: str, slices: Mapping[str, SliceFigures]) -> I
 def _has_enough_rows(figures: Figures) -> bool:
     rarer = figures.n if figures.n_yes is None else min(figures.n_yes, figures.n - figures.n_yes)
     return figures.n >= _SLICE_ROWS and rarer >= _SLICE_ROWS_OF_EACH_LABEL
+
+
+def given_figures(agreement: Agreement) -> dict[str, float]:
+    return agreement.model_dump(include={"kappa", "auc", "spearman"}, exclude_none=True)
 
 
 def coefficient(value: float | None, ci: Interval | None = None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from humanscope.judges.agreement import given_figures
 from humanscope.judges.panel import PanelJudge
 from humanscope.judges.rubric import Rubric
 from humanscope.schema.judge_card import Agreement
@@ -44,7 +45,8 @@ def ratings_evidence(rubric: Rubric, spearman: Score) -> RubricEvidence | None:
 def _figure(table: Agreement) -> tuple[str, bool] | None:
     """The first figure that shows agreement, or else the first that there is, and which of the two it is."""
     figures = [
-        (f"{table.data} {_NAMES[name]} {value:.2f}", value >= LEAST[name]) for name, value in table.figures.items()
+        (f"{table.data} {_NAMES[name]} {value:.2f}", value >= LEAST[name])
+        for name, value in given_figures(table).items()
     ]
     return max(figures, key=lambda figure: figure[1], default=None)
 

@@ -29,11 +29,6 @@ class Agreement(Record):
     languages: list[str] = []
     held_out: str | None = None
 
-    @property
-    def figures(self) -> dict[str, float]:
-        """Those that apply."""
-        return self.model_dump(include={"kappa", "auc", "spearman"}, exclude_none=True)
-
 
 class Figures(Record):
     """Agreement between scores and labels on some rows.
