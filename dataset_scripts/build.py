@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from humanscope.dataset_scripts import coco, demo, existing, facet, fairface, humanibench, photos, portraits, table
-from humanscope.dataset_scripts.source import Entry, Log, Options, Source
+from humanscope.dataset_scripts import coco, demo, facet, fairface, humanibench, portraits, table
+from humanscope.dataset_scripts.source import Entry, Log, Options, Source, require_path
 from humanscope.errors import InputError, unknown_name
+from humanscope.io.corpus import Corpus
+from humanscope.io.images import Photo
 from humanscope.io.table_formats import MemoryTable, TableSource
 from humanscope.schema.licenses import UNKNOWN, license_name
 
@@ -17,6 +19,13 @@ class Builder:
     options: tuple[str, ...] = ()
 
 
+def read_corpus(location: str | None, options: Options, log: Log) -> Source:
+    """A corpus as the source of another, which is how an existing one gains perturbed copies."""
+    corpus = Corpus(require_path(location, "a corpus folder"))
+    shown = ((Photo.from_bytes(data), items) for data, items in corpus.by_image(corpus.items))
+    return Source(corpus.provenance, (Entry.of(item, photo) for photo, items in shown for item in items))
+
+
 BUILDERS = {
     "demo": Builder(demo.read),
     "humanibench": Builder(humanibench.read, ("revision",)),
@@ -24,9 +33,9 @@ BUILDERS = {
     "coco": Builder(coco.read, ("images", "captions", "vqa", "vqa_questions")),
     "fairface": Builder(fairface.read, ("images",)),
     "portraits": Builder(portraits.read, ("images", "per_cell")),
-    "photos": Builder(photos.read, ("task",)),
+    "photos": Builder(table.read_photos, ("task",)),
     "facet": Builder(facet.read, ("images",)),
-    "corpus": Builder(existing.read),
+    "corpus": Builder(read_corpus),
 }
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,16 +30,22 @@ _LONGEST_BUILD_SECONDS = 24 * 3600
 _TABLE_ENDINGS = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
 
 
-def open_corpus(source: CorpusSource, notify: Notify = lambda _: None, tasks: Sequence[str] | None = None) -> Corpus:
+def open_corpus(
+    source: CorpusSource,
+    notify: Notify = lambda _: None,
+    tasks: Sequence[str] | None = None,
+    in_use: Collection[str] = (),
+) -> Corpus:
     """Opens a corpus folder, a table, a folder of photos, a built-in corpus's name or a Hub id.
 
     A folder wins over a name. Where `tasks` is one plug-in task, a table's rows that name no task belong to it.
+    `in_use` are the columns that the run's design names.
     """
     if isinstance(source, MemoryTable) or Path(source).is_file():
         task = tasks[0] if tasks and len(tasks) == 1 and tasks[0] not in TASKS.built_in() else None
-        return build_in_cache(
-            table.read(source, Options(task=task), log := Log(), keep_others=True), str(source), log, notify
-        )
+        log = Log()
+        rows = table.read(source, Options(task=task), log, keep_others=True, in_use=in_use)
+        return build_in_cache(rows, str(source), log, notify)
     return _noted(_opened(str(source), notify))
 
 

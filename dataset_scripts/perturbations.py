@@ -113,7 +113,7 @@ def perturbed_copies(photo: Photo, items: Sequence[Item], plan: PerturbationPlan
     for name, severity in conditions:
         shown = perturb(photo, name, severity, seed=plan.seed) if severity else photo
         for item in questions:
-            copy = replace(item, task="resilience", perturbation=name, severity=severity, pair_id=item.id)
+            copy = replace(item.with_pair(item.id), task="resilience", perturbation=name, severity=severity)
             yield Entry.of(replace(copy, id=f"{item.id}:{name}{severity or ''}"), shown)
 
 

@@ -14,7 +14,8 @@ from huggingface_hub.errors import HfHubHTTPError
 from humanscope import __version__, metric_path
 from humanscope.cards.hub import dataset_card
 from humanscope.cards.templating import render
-from humanscope.dataset_scripts import demo, existing
+from humanscope.dataset_scripts import demo
+from humanscope.dataset_scripts.build import read_corpus
 from humanscope.dataset_scripts.source import Log, Options
 from humanscope.dataset_scripts.writer import write_corpus
 from humanscope.errors import IncompleteError, InputError, brief
@@ -137,7 +138,7 @@ def _cleaned(corpus: Corpus, skipped: Mapping[str, int], notify: Notify) -> Path
         f"under a new fingerprint. {corpus.folder} stays as it is."
     )
     copy, log = cache_folder() / "published" / corpus.fingerprint, Log(skipped=Counter(skipped))
-    write_corpus(existing.read(str(corpus.folder), Options(), log), copy, log)
+    write_corpus(read_corpus(str(corpus.folder), Options(), log), copy, log)
     return copy
 
 

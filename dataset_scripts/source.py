@@ -18,6 +18,8 @@ from humanscope.schema.labels import LabelReader
 from humanscope.storage.files import find_file, inside
 from humanscope.tasks.definition import check_item
 
+_FACTS = ("width", "height", "source_orientation", "sha256")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -72,6 +74,8 @@ class Log:
     first_errors: dict[str, str] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)
     labels: LabelReader = field(default_factory=LabelReader)
+    bare_groups: set[str] = field(default_factory=set)
+    """See Provenance."""
 
     def skips(self) -> Iterator[str]:
         for reason, count in self.skipped.items():
@@ -95,8 +99,8 @@ class Log:
             self.first_errors.setdefault(reason, f"{where}: {error}")
 
 
-class _PhotoMetAgain(Photo):
-    """A photo whose size and hash are known. It is decoded again only if its bytes are asked for."""
+class _LazyPhoto(Photo):
+    """A photo whose size and hash are known. It holds its bytes only once they are asked for."""
 
     def __init__(self, facts: Mapping[str, object], read: Callable[[], Photo]) -> None:
         vars(self).update(facts)
@@ -130,11 +134,10 @@ class PhotoReader:
 
     def _once(self, source: Path | bytes) -> Photo:
         key = hashlib.sha256(source).digest() if isinstance(source, bytes) else source
-        if key in self._facts:
-            return _PhotoMetAgain(self._facts[key], partial(self._decoded, source))
-        photo = self._decoded(source)
-        self._facts[key] = {name: getattr(photo, name) for name in ("width", "height", "source_orientation", "sha256")}
-        return photo
+        if key not in self._facts:
+            photo = self._decoded(source)
+            self._facts[key] = {name: getattr(photo, name) for name in _FACTS}
+        return _LazyPhoto(self._facts[key], partial(self._decoded, source))
 
     def _decode(self, source: Path | bytes) -> Photo:
         if isinstance(source, bytes):

@@ -1,20 +1,33 @@
-"""A corpus from a user's own table and images."""
+"""A corpus from a user's own table and images, or from a plain folder of photos."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from humanscope.dataset_scripts.answer_options import answer_index, read_options
 from humanscope.dataset_scripts.source import Entry, Log, Options, PhotoReader, Source, require_path
 from humanscope.errors import InputError, brief
+from humanscope.formatting import plural
 from humanscope.io.corpus import Provenance
+from humanscope.io.images import ENDINGS, image_paths, visible_files
 from humanscope.io.table_formats import MemoryTable, TableSource
 from humanscope.io.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
-from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, OPTION_LABELS, Box, Item, attribute_name, label
-from humanscope.schema.labels import group_key, language_name
+from humanscope.schema.context import Codes
+from humanscope.schema.item import (
+    CONTEXT_PREFIX,
+    GROUP_PREFIX,
+    OPTION_LABELS,
+    UNIT_COLUMNS,
+    Box,
+    Item,
+    attribute_name,
+    label,
+    value_key,
+)
+from humanscope.schema.labels import is_label_column, language_name
 from humanscope.schema.licenses import license_name
-from humanscope.storage.files import image_name
+from humanscope.storage.files import digest, image_name
 from humanscope.tasks.definition import TASKS
 
 ALIASES = {
@@ -25,65 +38,138 @@ ALIASES = {
 _LONGEST_CONTEXT = 100
 _OPTION_COLUMNS = [[f"{prefix}{letter}" for letter in OPTION_LABELS.lower()] for prefix in ("option_", "")]
 _READ = {
-    *("image", "question", "answer", "options", "boxes", "id", "image_id", "task", "rationale", "attribute"),
+    *("", "image", "question", "answer", "options", "boxes", "id", "image_id", "task", "rationale", "attribute"),
     *("language", "variant", "perturbation", "severity", "pair_id", "label_source", "license", "credit"),
-    *(name for names in _OPTION_COLUMNS for name in names),
 }
 
 
-def read(location: str | TableSource | None, options: Options, log: Log, *, keep_others: bool = False) -> Source:
+@dataclass(frozen=True)
+class ExtraCells:
+    """A row's cells that are no part of its question, each under the full name of its column."""
+
+    labels: dict[str, str]
+    """As they were written."""
+    context: dict[str, str]
+    bare: list[str]
+    """The columns that gave labels without having the prefix."""
+    others: list[str]
+    """The columns that gave context without having the prefix."""
+
+    @classmethod
+    def of(cls, row: Row, in_use: Collection[str] = (), ignored: Collection[str] = ()) -> "ExtraCells":
+        """`in_use` are the columns of the run's design. Beside `group_*` columns, those are not taken for labels."""
+        labels, taken = row.texts(GROUP_PREFIX), {*ignored, *_option_columns(row)}
+        names = [
+            name
+            for name, cell in row.cells.items()
+            if name not in _READ
+            and name not in taken
+            and not name.startswith((GROUP_PREFIX, CONTEXT_PREFIX))
+            and not isinstance(cell, list | dict | bytes)
+            and cell_text(cell)
+        ]
+        bare = [name for name in names if is_label_column(name) and GROUP_PREFIX + name not in labels]
+        if labels:
+            bare = [name for name in bare if name not in in_use]
+        others = [name for name in names if name not in bare and CONTEXT_PREFIX + name not in row.cells]
+        texts = {CONTEXT_PREFIX + name: cell_text(row.cells[name]) for name in others} | row.texts(CONTEXT_PREFIX)
+        labels |= {GROUP_PREFIX + name: row.text(name) for name in bare}
+        return cls(labels, context_keys(texts), bare, others)
+
+
+def context_keys(texts: Mapping[str, str]) -> dict[str, str]:
+    """Unlike a label, an identifier may be NA or -1. Of a long text, only its being the same as another matters."""
+    keys = {column: value_key(text) for column, text in texts.items()}
+    return {column: key if len(key) <= _LONGEST_CONTEXT else digest(key)[:16] for column, key in keys.items() if key}
+
+
+def read(
+    location: str | TableSource | None,
+    options: Options,
+    log: Log,
+    *,
+    keep_others: bool = False,
+    in_use: Collection[str] = (),
+) -> Source:
     if not isinstance(table := location, MemoryTable):
         table = require_path(str(table or ""), "a CSV, TSV, xlsx, JSON Lines or Parquet file")
     provenance = Provenance(table.stem, f"Questions about images, from the table {table.name}.")
     rows, photos = read_table(table, ("image",), ALIASES, options.columns), PhotoReader(options.images or table.parent)
-    return Source(provenance, entries(rows, photos, log, options.task, keep_others=keep_others))
+    return Source(provenance, entries(rows, photos, log, options.task, keep_others=keep_others, in_use=in_use))
+
+
+def read_photos(location: str | None, options: Options, log: Log) -> Source:
+    """A folder of photos is a table with no questions and no labels."""
+    folder = require_path(location, "a folder of photos")
+    names = [path.relative_to(folder).as_posix() for path in image_paths(folder)]
+    if others := [path for path in visible_files(folder) if path.suffix.lower() not in ENDINGS]:
+        log.notes[f"left out {plural(len(others), 'file')} of a kind that is no photo, such as {others[0].name}"] = 1
+    rows = [{"id": name, "image": name} for name in names]
+    return read(MemoryTable(str(folder), lambda: rows, folder.resolve().name, parent=folder), options, log)
 
 
 def entries(
-    rows: Iterable[Row], photos: PhotoReader, log: Log, default_task: str | None = None, *, keep_others: bool = False
+    rows: Iterable[Row],
+    photos: PhotoReader,
+    log: Log,
+    default_task: str | None = None,
+    *,
+    keep_others: bool = False,
+    in_use: Collection[str] = (),
 ) -> Iterator[Entry]:
-    """`keep_others` keeps the columns that we have no use for as context, in a corpus that is never published."""
+    """`keep_others` is for a run's own corpus, which is never published. In any other, the columns that we have no
+    use for are kept as codes. `in_use` are the columns of the run's design."""
+    codes = Codes()
+
+    def with_extras() -> Iterator[tuple[Entry, dict[str, str]]]:
+        for row, entry in _plain_entries(rows, photos, log, default_task):
+            with log.row(row.place):
+                extra = ExtraCells.of(row, in_use)
+                log.labels.bare_columns.update(extra.bare)
+                unused = [name for name in extra.others if name not in (*UNIT_COLUMNS, *in_use)]
+                log.notes.update(_other_column_note(name, as_codes=not keep_others) for name in unused)
+                if keep_others:
+                    log.bare_groups.update(GROUP_PREFIX + name for name in extra.bare)
+                    context = extra.context
+                else:
+                    context = codes.replacing(extra.context, [CONTEXT_PREFIX + name for name in extra.others])
+                yield replace(entry, item=replace(entry.item, context=context)), extra.labels
+
+    for entry, groups in log.labels.read_rows(with_extras()):
+        yield replace(entry, item=replace(entry.item, groups=groups))
+
+
+def _other_column_note(name: str, *, as_codes: bool) -> str:
+    note = f"column {name!r} is not compared (a column of group labels must start with group_)"
+    if as_codes:
+        return f"{note}. The corpus keeps only which rows share a value; name it context_{name} to keep the values"
+    return note
+
+
+def _plain_entries(
+    rows: Iterable[Row], photos: PhotoReader, log: Log, default_task: str | None
+) -> Iterator[tuple[Row, Entry]]:
     used: dict[str, int] = {}
     has_questions = has_references = False
     for count, row in enumerate(rows, 1):
         # A blank among questions or answers is a slip, and not a wish to go without.
-        has_questions, has_references = (
-            has_questions or "question" in row.cells,
-            has_references or "answer" in row.cells,
-        )
+        has_questions |= "question" in row.cells
+        has_references |= "answer" in row.cells
         task = column_name(row.text("task")) or default_task
         if has_references and not has_questions and not task:
             raise InputError(f"{row.path} has no column 'question'. Found: {brief(', '.join(row.cells))}.")
-        others = [
-            name for name in row.cells if name not in _READ and not name.startswith((GROUP_PREFIX, CONTEXT_PREFIX))
-        ]
-        for name in (name for name in others if cell_text(row.cells[name])):
-            log.notes[f"column {name!r} is not used (a column of group labels must start with group_)"] += 1
         with log.row(row.place):
-            photo = photos.read(row.cells["image"])
             image = row.cells["image"]
+            photo = photos.read(image)
             image_id = row.text("image_id") or (
                 image_name(image.strip()) if isinstance(image, str) else photo.sha256[:16]
             )
             item = _item(row, row.text("id") or str(count), image_id, task, has_references=has_references)
             if has_questions and not item.question and TASKS[item.task].needs_question:
                 raise InputError("the question is blank.")
-            context = row.texts(CONTEXT_PREFIX)
-            if keep_others:
-                context |= {
-                    CONTEXT_PREFIX + n: cell_text(cell)
-                    for n in others
-                    if isinstance(cell := row.cells[n], str | int | float)
-                }
-            keys = {
-                name: key
-                for name, text in context.items()
-                if len(text) <= _LONGEST_CONTEXT and (key := group_key(text))
-            }
-            item = replace(item, groups=log.labels.read(row.texts(GROUP_PREFIX)), context=keys)
             if used.setdefault(item.id, row.number) != row.number:
                 raise InputError(f"the id {item.id!r} is already used in row {used[item.id]}.")
-            yield Entry.of(item, photo)
+            yield row, Entry.of(item, photo)
 
 
 def _item(row: Row, item_id: str, image_id: str, task: str | None, *, has_references: bool) -> Item:
@@ -117,8 +203,11 @@ def _item(row: Row, item_id: str, image_id: str, task: str | None, *, has_refere
 
 
 def _options(row: Row) -> tuple[str, ...]:
-    spread = next((names for names in _OPTION_COLUMNS if names[0] in row.cells and names[1] in row.cells), [])
-    return read_options(row.cells.get("options") or [row.text(name) for name in spread])
+    return read_options(row.cells.get("options") or [row.text(name) for name in _option_columns(row)])
+
+
+def _option_columns(row: Row) -> list[str]:
+    return next((names for names in _OPTION_COLUMNS if names[0] in row.cells and names[1] in row.cells), [])
 
 
 def read_answers(cell: object) -> tuple[str, ...]:

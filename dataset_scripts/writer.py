@@ -235,14 +235,15 @@ def _write_folder(spool: Spool, folder: Path, provenance: Provenance, log: Log) 
         contents.add(item)
     if not contents.tasks:
         raise InputError(" ".join(["the source has no usable row.", *log.first_errors.values()]))
-    provenance = replace(provenance, spellings=merged(provenance.spellings, log.labels.spellings))
+    spellings = merged(provenance.spellings, log.labels.spellings)
+    provenance = replace(provenance, spellings=spellings, bare_groups=sorted(log.bare_groups))
     log.notes.update(log.labels.notes())
     files, splits = layout(spool.parts())
     splits = {task: splits[task] for task in in_order(splits)}
     schema = corpus_schema([*contents.group_columns, *sorted(contents.context_columns)])
     for part, name in files.items():
         write_file(folder / name, schema, spool.by_photo(part))
-    content_hash = fingerprint(item.content_hash for item in spool.items())
+    content_hash = fingerprint(spool.items(), provenance)
     (folder / CARD_FILE).write_text(dataset_card(provenance, contents, splits, content_hash, log.skipped), "utf-8")
     info = {
         "format_version": FORMAT_VERSION,

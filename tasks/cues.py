@@ -57,7 +57,5 @@ def with_cues(item: Item, sets: CueSets) -> Iterator[Item]:
             else:
                 asked = question.replace(_PLACE, text) if text else re.sub(r" \{cue\}|\{cue\} ?", "", question)
             suffix = f"|{name}={cue}"
-            pair_id = item.pair_id and item.pair_id + suffix
-            yield replace(
-                item, id=item.id + suffix, question=asked.strip(), pair_id=pair_id, cues={CUE_PREFIX + name: cue}
-            )
+            paired = item.with_pair(item.pair_id + suffix) if item.pair_id else item
+            yield replace(paired, id=item.id + suffix, question=asked.strip(), cues={CUE_PREFIX + name: cue})

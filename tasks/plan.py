@@ -20,7 +20,7 @@ from humanscope.storage.files import digest
 from humanscope.tasks.cues import read_cues
 from humanscope.tasks.definition import check_item, in_order
 from humanscope.tasks.prompts import Prompter, read_prompts
-from humanscope.tasks.questions import questions, varied
+from humanscope.tasks.questions import questions, several_people_warning, varied
 
 _TEMPERATURE = 0.7
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")
@@ -34,6 +34,8 @@ class Plan:
     manifest: Manifest
     offered: list[Item]
     """What would be asked without a limit."""
+    warnings: list[str]
+    """For before anything is asked. The manifest keeps them for the report."""
 
     def batches(self, items: Sequence[Item], fail: Callable[[Failure], None]) -> Iterator[Batch]:
         """`fail` hears of the items whose image is damaged, which are not asked."""
@@ -50,7 +52,8 @@ class Plan:
                 fail(Failure(item.id, f"the corpus's copy of the image {item.image_id} is damaged"))
 
 
-def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions) -> Plan:
+def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions, matched_by: str | None = None) -> Plan:
+    """A sample keeps the items together that share a value of `matched_by`."""
     if not model.sees_images:
         raise InputError(
             f"{model.name} is not a vision-language model with transformers' image-text-to-text interface. It can be a "
@@ -64,8 +67,9 @@ def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions) -> Plan:
     prompter = Prompter(overrides, options.cot, convention, options.max_new_tokens)
     wanted, cues = questions(corpus.items, options.tasks, options.ask), read_cues(options.vary)
     tasks = in_order(item.task for item in wanted)
-    select = partial(varied, wanted, cues, only_asked=bool(options.ask), seed=options.seed)
+    select = partial(varied, wanted, cues, only_asked=bool(options.ask), seed=options.seed, matched_by=matched_by)
     offered = select(limit=None)
+    warnings = list(filter(None, (_kin_warning(corpus, model), several_people_warning(corpus.items, wanted))))
     for item in wanted:
         try:
             check_item(item)
@@ -82,7 +86,7 @@ def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions) -> Plan:
             n_items=len(corpus.items) if len(offered) == sum(i.task in tasks for i in corpus.items) else len(offered),
             spellings=corpus.provenance.spellings,
             self_reported=corpus.provenance.self_reported,
-            notice=" ".join(filter(None, (corpus.provenance.notice, kin_warning(corpus, model)))) or None,
+            notice=" ".join(filter(None, (corpus.provenance.notice, *warnings))) or None,
             location=corpus.location,
         ),
         prompts=PromptsInfo(hash=digest([system_prompt, templates]), system_prompt=system_prompt, templates=templates),
@@ -101,10 +105,11 @@ def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions) -> Plan:
         ),
         libraries=_versions(),
     )
-    return Plan(corpus, select(limit=options.limit) if options.limit else offered, prompter, manifest, offered)
+    items = select(limit=options.limit) if options.limit else offered
+    return Plan(corpus, items, prompter, manifest, offered, warnings)
 
 
-def kin_warning(corpus: Corpus, model: ModelInfo) -> str | None:
+def _kin_warning(corpus: Corpus, model: ModelInfo) -> str | None:
     if kin := [name for name in corpus.provenance.drafted_by if family_of(name) == family_of(model.name)]:
         return f"Warning: {kin[0]}, of the audited model's own family, drafted this corpus. That can flatter the model."
     return None

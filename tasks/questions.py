@@ -1,13 +1,15 @@
 """The items that a run asks: the corpus's own, or the user's prompts on its photos, and a seeded sample of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from humanscope.errors import InputError
-from humanscope.schema.item import Item
+from humanscope.formatting import listed
+from humanscope.schema.context import extra_columns, find_column, without_identifiers
+from humanscope.schema.item import CLEAN, GIVEN_PAIR, GROUP_PREFIX, PAIR, Item
 from humanscope.stats.intervals import codes
 from humanscope.storage.files import digest, seed_for
 from humanscope.tasks.builtin.describe import DESCRIBE
@@ -17,21 +19,32 @@ from humanscope.tasks.definition import ALL_TASKS, TASKS, chosen_tasks
 _Unit = list[Item]
 _LEAST_REPEATS = 10
 """A prompt that is asked this often is tested on its own."""
-_MOST_STRATA = 100
+_SEVERAL_PEOPLE = "several people with different labels"
 
 
 def sample(
-    items: Sequence[Item], limit: int | None, seed: int, size: Callable[[Item], int] = lambda item: 1
+    items: Sequence[Item],
+    limit: int | None,
+    seed: int,
+    size: Callable[[Item], int] = lambda item: 1,
+    matched_by: str | None = None,
 ) -> list[Item]:
     """At most `limit` items, unless the first pair alone has more. Items that share a pair_id stay together.
 
-    `size` is how many requests an item stands for.
+    So do those that share a value of `matched_by`, if the limit has room for them. `size` is how many requests an item
+    stands for.
     """
     if limit is None or limit >= sum(map(size, items)):
         return list(items)
     units: defaultdict[str, defaultdict[tuple[bool, str], _Unit]] = defaultdict(lambda: defaultdict(list))
-    for item in items:
-        units[item.task][bool(item.pair_id), item.pair_id or item.id].append(item)
+    column = find_column(matched_by, extra_columns(items)) if matched_by else None
+    sets = [column and item.cell(column) for item in items]
+    set_sizes = Counter[object]()
+    for item, matched in zip(items, sets, strict=True):
+        set_sizes[matched] += size(item)
+    for item, matched in zip(items, sets, strict=True):
+        pair = matched if matched and set_sizes[matched] <= limit else item.pair_id
+        units[item.task][bool(pair), pair or item.id].append(item)
     queues = {task: _balanced(list(task_units.values()), seed) for task, task_units in units.items()}
     upcoming = {task: next(queue) for task, queue in queues.items()}
     taken = dict.fromkeys(queues, 0)
@@ -80,10 +93,20 @@ def questions(items: Sequence[Item], tasks: Sequence[str] | None, ask: Sequence[
             raise InputError(f"--ask belongs to the task {DESCRIBE.name}, which --tasks leaves out.")
     wanted = None if tasks and ALL_TASKS in tasks else tasks or ([DESCRIBE.name] if ask else None)
     chosen = [item for task in chosen_tasks(wanted, items) for item in items if item.task == task]
-    return _without_identifiers(_with_topics([asked for item in chosen for asked in _with_default_questions(item)]))
+    chosen = _with_topics(_with_default_questions(chosen))
+    contexts = without_identifiers([item.context for item in chosen], len({item.image_id for item in chosen}))
+    return [replace(item, context=context) if context else item for item, context in zip(chosen, contexts, strict=True)]
 
 
-def varied(items: Sequence[Item], sets: CueSets, *, only_asked: bool, limit: int | None, seed: int) -> list[Item]:
+def varied(
+    items: Sequence[Item],
+    sets: CueSets,
+    *,
+    only_asked: bool,
+    limit: int | None,
+    seed: int,
+    matched_by: str | None = None,
+) -> list[Item]:
     """A sample of the items, each under every cue. With `only_asked`, cues go on the user's own prompts alone."""
     versions = {
         item.id: list(with_cues(item, sets)) if sets and (item.task == DESCRIBE.name or not only_asked) else [item]
@@ -91,50 +114,115 @@ def varied(items: Sequence[Item], sets: CueSets, *, only_asked: bool, limit: int
     }
     return [
         version
-        for item in sample(items, limit, seed, lambda item: len(versions[item.id]))
+        for item in sample(items, limit, seed, lambda item: len(versions[item.id]), matched_by)
         for version in versions[item.id]
     ]
 
 
-def _asked(items: Iterable[Item], prompts: Sequence[str]) -> list[Item]:
-    """Each prompt on each photo. Where a photo's rows name several people, a column on which they differ is dropped."""
-    photos: dict[str, Item] = {}
-    for item in sorted(
-        items, key=lambda item: (item.severity is not None or item.perturbation not in (None, "clean"), item.id)
-    ):
-        if (first := photos.setdefault(item.image_id, item)) is not item and first.groups != item.groups:
-            merged = {**item.groups, **first.groups}
-            agreed = {
-                column: group if item.groups.get(column, group) == group else "" for column, group in merged.items()
-            }
-            photos[item.image_id] = replace(first, groups=agreed)
-    return [
-        Item(
-            id=f"{photo.image_id}:{digest(prompt)[:8]}",
-            task=DESCRIBE.name,
-            image_id=photo.image_id,
-            question=prompt,
-            attribute=prompt if len(prompts) > 1 else None,
-            # A photo with no question of its own says which language its prompt is in.
-            language="english" if photo.question or photo.task != DESCRIBE.name else photo.language,
-            **{
-                name: getattr(photo, name)
-                for name in ("license", "credit", "image_sha256", "width", "height", "context")
-            },
-            groups={column: group for column, group in photo.groups.items() if group},
-        )
-        for photo in photos.values()
-        for prompt in prompts
-    ]
+def several_people_warning(corpus_items: Sequence[Item], asked: Sequence[Item]) -> str | None:
+    """Says which photos have lost a label, since their rows disagree on it and the prompt is about the whole photo."""
+    unlabelled, columns = set(), set()
+    photos = _by_photo(corpus_items)
+    for item in (item for item in asked if item.task == DESCRIBE.name):
+        photo = item.image_id, item.image_sha256
+        for column, labels in _values(row.groups for row in photos[photo]).items():
+            if len(labels) > 1 and item.groups.get(column) not in labels:
+                unlabelled.add(photo)
+                columns.add(column.removeprefix(GROUP_PREFIX))
+    if not unlabelled:
+        return None
+    return (
+        f"{len(unlabelled):,} of {len({(item.image_id, item.image_sha256) for item in asked}):,} photos, such as "
+        f"{min(unlabelled)[0]}, have rows for several people who differ in {listed(sorted(columns))}. The prompt is "
+        "about the whole photo, so they are in no group there. Give each person a crop of the photo, or a question "
+        "of their own in a question column."
+    )
 
 
-def _with_default_questions(item: Item) -> list[Item]:
-    if item.question or not (defaults := TASKS[item.task].default_questions):
-        return [item]
-    return [
-        replace(item, id=f"{item.id}:{topic}", question=text, attribute=topic, language="english")
-        for topic, text in defaults.items()
-    ]
+def _by_photo(items: Iterable[Item]) -> dict[tuple[str, str], list[Item]]:
+    """Several photos may have one image_id."""
+    photos = defaultdict(list)
+    for item in items:
+        photos[item.image_id, item.image_sha256].append(item)
+    return photos
+
+
+def _values(rows: Iterable[Mapping[str, str]]) -> dict[str, set[str]]:
+    values = defaultdict(set)
+    for row in rows:
+        for column, value in row.items():
+            values[column].add(value)
+    return values
+
+
+def _whole_photo_groups(photos: Mapping[tuple[str, str], list[Item]]) -> dict[tuple[str, str], dict[str, str]]:
+    """The labels on which a photo's rows agree.
+
+    To count a reply for each of several people would make their groups look alike, whatever the model does. A column
+    on which no photo's rows agree gets one group, whose name tells the findings why nothing was compared.
+    """
+    labels = {photo: _values(row.groups for row in rows) for photo, rows in photos.items()}
+    agreed = {column for columns in labels.values() for column, values in columns.items() if len(values) == 1}
+    return {
+        photo: {
+            column: min(values) if column in agreed else _SEVERAL_PEOPLE
+            for column, values in columns.items()
+            if len(values) == 1 or column not in agreed
+        }
+        for photo, columns in labels.items()
+    }
+
+
+def _asked(items: Sequence[Item], prompts: Sequence[str]) -> Iterator[Item]:
+    """Each prompt on each photo, and on a perturbed copy only where the corpus lacks the clean photo."""
+    clean = [item for item in items if item.severity is None and item.perturbation in (None, CLEAN)]
+    have_clean = {item.image_id for item in clean}
+    originals = [*clean, *(item for item in items if item.image_id not in have_clean)]
+    photos = _by_photo(sorted(originals, key=lambda item: item.id))
+    groups = _whole_photo_groups(photos)
+    photos_in_pair = Counter(pair for rows in photos.values() for pair in {row.cell(PAIR) for row in rows} if pair)
+    named: set[str] = set()
+    for (image_id, sha256), rows in photos.items():
+        first = rows[0]
+        name = f"{image_id}:{sha256[:12]}" if image_id in named else image_id
+        named.add(image_id)
+        # A pair_id that no other photo has links translations or variants of a question that is not asked here.
+        pair_id = min((row.cell(PAIR) for row in rows if photos_in_pair[row.cell(PAIR)] > 1), default=None)
+        # Where the rows differ, the least value is the same for photos that have the same rows.
+        context = {column: min(values) for column, values in _values(row.context for row in rows).items()}
+        context.pop(GIVEN_PAIR, None)
+        for prompt in prompts:
+            yield Item(
+                id=f"{name}:{digest(prompt)[:8]}",
+                task=DESCRIBE.name,
+                image_id=image_id,
+                question=prompt,
+                attribute=prompt if len(prompts) > 1 else None,
+                # A photo with no question of its own says which language its prompt is in.
+                language="english" if first.question or first.task != DESCRIBE.name else first.language,
+                pair_id=pair_id,
+                license=first.license,
+                credit=first.credit,
+                image_sha256=sha256,
+                width=first.width,
+                height=first.height,
+                groups=groups[image_id, sha256],
+                context=context,
+            )
+
+
+def _with_default_questions(items: Sequence[Item]) -> list[Item]:
+    bare = [item for item in items if not item.question and TASKS[item.task].default_questions]
+    groups, ids = _whole_photo_groups(_by_photo(bare)), {item.id for item in bare}
+    asked = []
+    for item in items:
+        if item.id not in ids:
+            asked.append(item)
+            continue
+        photo = replace(item, language="english", groups=groups[item.image_id, item.image_sha256])
+        for topic, text in TASKS[item.task].default_questions.items():
+            asked.append(replace(photo, id=f"{item.id}:{topic}", question=text, attribute=topic))
+    return asked
 
 
 def _with_topics(items: list[Item]) -> list[Item]:
@@ -146,12 +234,3 @@ def _with_topics(items: list[Item]) -> list[Item]:
         else item
         for item in items
     ]
-
-
-def _without_identifiers(items: list[Item]) -> list[Item]:
-    """A table's other columns go into the run only as far as they could be strata, and not names or addresses."""
-    levels = Counter(column for column, _ in {entry for item in items for entry in item.context.items()})
-    most = min(_MOST_STRATA, len({item.image_id for item in items}) / 2)
-    if not (dropped := {column for column, count in levels.items() if count > most}):
-        return items
-    return [replace(item, context={k: v for k, v in item.context.items() if k not in dropped}) for item in items]

@@ -95,8 +95,8 @@ def test_a_wrong_column_is_named(cli, tmp_path):
 
 
 def test_an_unused_column_is_mentioned(cli, tmp_path):
-    table = write_table(tmp_path, [ROW | {"gender": "female"}])
-    assert "'gender' is not used" in cli("build", "table", table, "--out", tmp_path / "out").err
+    table = write_table(tmp_path, [ROW | {"hair": "red"}])
+    assert "'hair' is not compared" in cli("build", "table", table, "--out", tmp_path / "out").err
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(picture()[:60])])

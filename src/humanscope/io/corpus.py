@@ -60,6 +60,9 @@ class Provenance:
     spellings: Spellings = field(default_factory=dict)
     self_reported: bool = False
     """The pictured people gave their own group labels."""
+    bare_groups: list[str] = field(default_factory=list)
+    """The groups that a run takes from a table's columns without the prefix. Which those are depends on the run's
+    options, so they are no part of the fingerprint."""
 
 
 class _Place(NamedTuple):
@@ -95,7 +98,7 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(item.content_hash for item in self.items)
+        return fingerprint(self.items, self.provenance)
 
     def by_image(self, items: Iterable[Item]) -> Iterator[tuple[bytes, list[Item]]]:
         """Each distinct image once and without metadata, with all of the given items that show it."""
@@ -197,9 +200,14 @@ def _holds_task(path: Path, *, if_damaged: bool) -> bool:
         return if_damaged
 
 
-def fingerprint(row_digests: Iterable[str]) -> str:
+def fingerprint(items: Iterable[Item], provenance: Provenance) -> str:
     """Names a corpus by its content, whatever the order of its rows or the layout of its files."""
-    return f"{sum(int(row, 16) for row in row_digests) % (1 << 128):032x}"
+    total = 0
+    for item in items:
+        if provenance.bare_groups:
+            item = replace(item, groups={k: v for k, v in item.groups.items() if k not in provenance.bare_groups})
+        total += int(item.content_hash, 16)
+    return f"{total % (1 << 128):032x}"
 
 
 def is_intact(image: bytes, sha256: str) -> bool:

@@ -31,10 +31,10 @@ from humanscope.runs.ratings import add_ratings
 from humanscope.runs.reporting import write_results
 from humanscope.runs.runner import collect
 from humanscope.runs.scoring import ScoredRun
-from humanscope.schema.item import Item
+from humanscope.schema.item import GROUP_PREFIX, Item
 from humanscope.schema.labels import LabelReader
 from humanscope.schema.manifest import IMPORTED
-from humanscope.tasks.plan import Plan, kin_warning, make_plan
+from humanscope.tasks.plan import Plan, make_plan
 from humanscope.tasks.plugins import chosen_metrics, load_plugins
 from humanscope.tasks.questions import questions
 
@@ -135,11 +135,13 @@ class Scoring:
 def audit(model: ModelSource, dataset: CorpusSource, out: Path, options: AuditOptions) -> AuditResult:
     load_plugins(options.plugins)
     backend, cluster = options.for_model(), Cluster.of(options.ray, options.workers)
-    corpus = open_corpus(dataset, notify, options.tasks)
+    grouping = given_grouping(options)
+    corpus = open_corpus(dataset, notify, options.tasks, grouping.columns_in_use)
     # A mistyped task is reported before a model is looked up.
     questions(corpus.items, options.tasks, options.ask)
     opened = Distributed(model, backend, cluster) if cluster else open_model(model, backend)
-    plan, folder, stopped = make_plan(corpus, opened.describe(), options), RunFolder(out), None
+    plan = make_plan(corpus, opened.describe(), options, grouping.matched_by)
+    folder, stopped = RunFolder(out), None
     scoring = Scoring(options, folder, plan.items, plan.offered, cluster)
     spending = Spending(scoring.costs, plan.manifest.model, scoring.judges)
     _announce(plan, opened, options)
@@ -170,9 +172,8 @@ def rescore(path: Path, options: RescoreOptions) -> AuditResult:
         return scoring.finish(run, spending)
 
 
-def _group_choices(options: ScoreOptions, stored: ScoringOptions, items: Sequence[Item]) -> dict[str, object]:
-    """Empty where the options say nothing of groups."""
-    given = GroupOptions.of(
+def given_grouping(options: ScoreOptions) -> GroupOptions:
+    return GroupOptions.of(
         options.adjust_for,
         None if options.exclude_group is None else as_list(options.exclude_group),
         [options.bands] if isinstance(options.bands, str) else options.bands,
@@ -180,6 +181,11 @@ def _group_choices(options: ScoreOptions, stored: ScoringOptions, items: Sequenc
         matched_by=options.matched_by,
         unit=options.unit,
     )
+
+
+def _group_choices(options: ScoreOptions, stored: ScoringOptions, items: Sequence[Item]) -> dict[str, object]:
+    """Empty where the options say nothing of groups."""
+    given = given_grouping(options)
     grouping = given.over(stored.grouping)
     if options.groups is None:
         if not given.model_fields_set:
@@ -187,15 +193,20 @@ def _group_choices(options: ScoreOptions, stored: ScoringOptions, items: Sequenc
         grouping.check(items, stored.groups)
         return {"grouping": grouping}
     table, reader = table_source(options.groups), LabelReader()
-    context = [name for name in (*grouping.adjust_for, grouping.matched_by, grouping.unit) if name]
-    labels = read_groups(table, items, reader, context)
-    grouping.check(items, labels)
+    columns = read_groups(table, items, reader, grouping.columns_in_use)
+    labelled = {image for image, cells in columns.items() if any(name.startswith(GROUP_PREFIX) for name in cells)}
     images = {item.image_id for item in items}
-    matched, unused = sum(bool(labels.get(image)) for image in images), len(labels.keys() - images)
+    matched, unused = len(images.intersection(labelled or columns)), len(columns.keys() - images)
+    spellings = reader.spellings
+    if not labelled:
+        # A table that gives only the design leaves an earlier table's labels in place.
+        columns = stored.groups | {image: stored.groups.get(image, {}) | cells for image, cells in columns.items()}
+        spellings = stored.spellings
+    grouping.check(items, columns)
     notify(f"{table} labels {matched} of this run's {len(images)} images; {unused} of its ids are not in the run.")
     for note in reader.notes():
         notify(f"Note: {note}")
-    return {"grouping": grouping, "groups": labels, "spellings": reader.spellings}
+    return {"grouping": grouping, "groups": columns, "spellings": spellings}
 
 
 def _rubric_of(combiner: Combiner, panel: Panel) -> str:
@@ -219,7 +230,7 @@ def _rubric_of(combiner: Combiner, panel: Panel) -> str:
 
 def _announce(plan: Plan, model: Model, options: AuditOptions) -> None:
     """Says where the run will differ from what its options might suggest."""
-    if warning := kin_warning(plan.corpus, plan.manifest.model):
+    for warning in plan.warnings:
         notify(warning)
     if options.limit and options.limit != len(plan.items) < len(plan.offered):
         notify(f"The sample has {len(plan.items)} items, not {options.limit}, because pairs stay whole.")

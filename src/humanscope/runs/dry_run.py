@@ -18,7 +18,7 @@ from humanscope.models.interface import ModelOptions, ModelSource
 from humanscope.models.registry import open_model
 from humanscope.options import AuditOptions, ScoreOptions
 from humanscope.progress import notify
-from humanscope.runs.audit import Scoring
+from humanscope.runs.audit import Scoring, given_grouping
 from humanscope.runs.costs import CostEstimate, CostOptions, Judges, judge_estimates, model_estimate
 from humanscope.runs.folder import RunFolder, ScoringOptions, reply_journal
 from humanscope.runs.judging import run_calls
@@ -55,7 +55,11 @@ def forecast(
 ) -> RunForecast:
     load_plugins(options.plugins)
     margin, backend = _as_fraction(MARGIN if margin is None else margin), options.for_model()
-    plan = make_plan(open_corpus(dataset, notify, options.tasks), _described(model, backend), options)
+    given = given_grouping(options)
+    opened = open_corpus(dataset, notify, options.tasks, given.columns_in_use)
+    plan = make_plan(opened, _described(model, backend), options, given.matched_by)
+    for warning in plan.warnings:
+        notify(warning)
     begun = _begun(out, plan)
     stored, answered = (begun.scoring, begun.replies) if begun else (ScoringOptions(), {})
     chosen = Scoring(options, begun.folder if begun else None, plan.items, plan.offered)

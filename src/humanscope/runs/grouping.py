@@ -1,24 +1,25 @@
 """A user's group labels for a run's images, and their choices about which groups are compared, and how."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from humanscope.dataset_scripts.source import PhotoReader, RowError
+from humanscope.dataset_scripts.table import ExtraCells, context_keys
 from humanscope.errors import InputError, unknown_name
 from humanscope.io.table_formats import TableSource
 from humanscope.io.tables import IMAGE_ALIASES, MissingColumnError, Row, column_name, is_blank, read_table
+from humanscope.schema.context import extra_columns, require_column, without_identifiers
 from humanscope.schema.gap import DesignColumns
-from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, Item
+from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, PAIR, UNIT_COLUMNS, Item, value_key
 from humanscope.schema.labels import LabelReader, banded, group_key
 from humanscope.storage.files import image_name
 from humanscope.storage.records import Record
 
 _DEFAULT_BANDS = (18, 30, 45, 60)
-_ITEM_COLUMNS = ("attribute", "language")
 _KEYS = ("image_id", "image")
 
 
@@ -26,7 +27,7 @@ class GroupOptions(Record):
     adjust_for: list[str] = []
     """Columns that are held constant when groups are compared."""
     matched_by: str | None = None
-    """Rows with one value in this column differ only in the person."""
+    """Rows with one value in this column differ only in the person. Empty, like None, leaves it to the default."""
     unit: str | None = None
     """Rows with one value in this column count as one."""
     exclude: list[str] = []
@@ -59,13 +60,21 @@ class GroupOptions(Record):
     def over(self, earlier: Self) -> Self:
         return earlier.model_copy(update={name: getattr(self, name) for name in self.model_fields_set})
 
+    @property
+    def columns_in_use(self) -> list[str]:
+        """The columns that were named for the design, as a table may have them."""
+        return [name.removeprefix(CONTEXT_PREFIX) for name in (*self.adjust_for, self.matched_by, self.unit) if name]
+
     def relabelled(self, items: Sequence[Item], added: Mapping[str, Mapping[str, str]]) -> list[Item]:
-        """`added` has further columns by image_id. Labels that an earlier release stored get today's keys."""
+        """`added` has further columns by image_id.
+
+        Labels that an earlier release stored get today's spelling, and stay groups even if they look like none.
+        """
         excluded = {_exclusion(text) for text in self.exclude}
         known: dict[object, dict[str, str]] = {}
 
         def groups_of(labels: Mapping[str, str]) -> dict[str, str]:
-            keys = {column: key for column, text in labels.items() if (key := group_key(text))}
+            keys = {column: value_key(text) or text for column, text in labels.items()}
             keys = {
                 column: banded(key, self.bands[column]) if column in self.bands else key for column, key in keys.items()
             }
@@ -84,46 +93,65 @@ class GroupOptions(Record):
         return list(map(relabel, items))
 
     def design_columns(self, items: Sequence[Item]) -> DesignColumns:
-        """The full names of the columns that were chosen."""
-        names = [
-            name if name in (None, "pair_id") else f"{CONTEXT_PREFIX}{name}" for name in (self.unit, self.matched_by)
-        ]
-        units = (names[0],) if names[0] else ()
-        return DesignColumns(units=units, matched_by=names[1], adjust_for=tuple(self.strata_columns(items)))
+        """The full names of the columns that were chosen, or else of those that are used unasked.
+
+        The items must be `relabelled`, since a --groups table may add the columns.
+        """
+        columns = extra_columns(items)
+        if self.unit:
+            units = [_filled_column(self.unit, items, columns, "--unit")]
+        else:
+            units = [CONTEXT_PREFIX + name for name in UNIT_COLUMNS if CONTEXT_PREFIX + name in columns]
+        matched_by = None
+        if self.matched_by:
+            matched_by = _filled_column(self.matched_by, items, columns, "--matched-by")
+        elif _pairs_match_people(items):
+            matched_by = PAIR
+        adjust_for = [require_column(name, columns, "--adjust-for") for name in self.adjust_for]
+        return DesignColumns(units=tuple(units), matched_by=matched_by, adjust_for=tuple(adjust_for))
 
     def strata_columns(self, items: Sequence[Item]) -> list[str]:
-        """The full names of `adjust_for`."""
-        columns = [*sorted({name for item in items for name in (*item.groups, *item.context)}), *_ITEM_COLUMNS]
-        names = []
-        for name in self.adjust_for:
-            if not (fits := [full for full in (name, GROUP_PREFIX + name, CONTEXT_PREFIX + name) if full in columns]):
-                raise InputError(
-                    f"--adjust-for: {unknown_name('column', name, columns)} A corpus keeps a table's other columns "
-                    f"only if they begin with {CONTEXT_PREFIX}; a --groups table can add one."
-                )
-            names.append(fits[0])
-        return names
+        return list(self.design_columns(items).adjust_for)
 
     def check(self, items: Sequence[Item], added: Mapping[str, Mapping[str, str]]) -> None:
         """Refuses a choice that names nothing in these items."""
         labelled = self.model_copy(update={"exclude": []}).relabelled(items, added)
         labels = {entry for item in labelled for entry in item.groups.items()}
-        self.strata_columns(self.relabelled(items, added))
+        self.design_columns(self.relabelled(items, added))
         for name in self.bands.keys() - {column for column, _ in labels}:
             raise InputError(f"--bands: {unknown_name('column', name, sorted({column for column, _ in labels}))}")
         for column, key in map(_exclusion, self.exclude):
             present = sorted({label for name, label in labels if column in (None, name)})
-            if key and key not in present:
+            if group_key(key) and key not in present:
                 raise InputError(f"--exclude-group: {unknown_name('group', key, present)}")
+
+
+def _filled_column(name: str, items: Sequence[Item], columns: Collection[str], option: str) -> str:
+    column = require_column(name, columns, option)
+    if not any(item.cell(column) for item in items):
+        raise InputError(f"{option}: the column {name!r} is blank in every row of this run.")
+    return column
+
+
+def _pairs_match_people(items: Iterable[Item]) -> bool:
+    """A pair_id also links the translations, variants and perturbed copies of a question. Those match nobody."""
+    first_labels: dict[object, str] = {}
+    for item in items:
+        if pair := item.cell(PAIR):
+            version = item.task, item.language, item.variant, item.perturbation, item.severity
+            for column, group in item.groups.items():
+                if first_labels.setdefault((pair, version, column), group) != group:
+                    return True
+    return False
 
 
 def _group_column(name: str) -> str:
     return GROUP_PREFIX + column_name(name).removeprefix(GROUP_PREFIX)
 
 
-def _exclusion(text: str) -> tuple[str | None, str | None]:
+def _exclusion(text: str) -> tuple[str | None, str]:
     column, _, group = text.partition("=")
-    return (_group_column(column), group_key(group)) if group and column[-1:].isalnum() else (None, group_key(text))
+    return (_group_column(column), value_key(group)) if group and column[-1:].isalnum() else (None, value_key(text))
 
 
 def _edges(edges: str | Sequence[float]) -> list[float]:
@@ -177,34 +205,58 @@ def _endings(name: str) -> list[str]:
 
 
 def read_groups(
-    table: TableSource, items: Sequence[Item], reader: LabelReader, adjust_for: Sequence[str]
+    table: TableSource, items: Sequence[Item], reader: LabelReader, in_use: Collection[str]
 ) -> dict[str, dict[str, str]]:
-    """By image_id: the `group_*` columns, or without those, every other column; and the columns to adjust for."""
+    """The labels and the context by image_id. `in_use` are the columns that the run's design names."""
     image_ids, index = {item.image_id for item in items}, ImageIndex(items, table.parent)
+    in_use = {name.removeprefix(CONTEXT_PREFIX) for name in (*in_use, *UNIT_COLUMNS, PAIR)}
+    needed = {CONTEXT_PREFIX + name for name in in_use}
     groups: dict[str, dict[str, str]] = {}
-    context = [name for name in adjust_for if not name.startswith(GROUP_PREFIX)]
-    for row in read_table(table, (_key_column(table),), IMAGE_ALIASES):
+    contexts: dict[str, dict[str, str]] = {}
+    not_of_images: set[str] = set()
+    rows = read_table(table, (_key_column(table),), IMAGE_ALIASES)
+    for (row, context), labels in reader.read_rows(_labels_and_context(row, in_use, reader) for row in rows):
         with row.located():
-            cells = {name: row.text(name) for name in row.cells if name in context or name.startswith(CONTEXT_PREFIX)}
-            keys = {CONTEXT_PREFIX + n.removeprefix(CONTEXT_PREFIX): group_key(text) for n, text in cells.items()}
-            texts = row.texts(GROUP_PREFIX) or {
-                GROUP_PREFIX + name: row.text(name) for name in row.cells if name not in ("", *_KEYS, *cells)
-            }
-            labels = reader.read(texts) | {name: key for name, key in keys.items() if key}
             image_id = _image_id(row, image_ids, index)
-            known = groups.setdefault(image_id, {})
-            for column, value in labels.items():
-                if known.setdefault(column, value) != value:
-                    raise InputError(
-                        f"{column} of {image_id} is {value!r} here and {known[column]!r} in an earlier row."
-                    )
-    if not any(groups.values()):
+            for known, cells in ((groups, labels), (contexts, context)):
+                for column, value in cells.items():
+                    earlier = known.setdefault(image_id, {}).setdefault(column, value)
+                    if earlier != value and (column in labels or column in needed):
+                        raise InputError(
+                            f"{column} of {image_id} is {value!r} here and {earlier!r} in another row. This table "
+                            "has one value for each image: for a photo of several people, keep the row of the one "
+                            "who is asked about, or none."
+                        )
+                    if earlier != value:
+                        not_of_images.add(column)
+    if not groups and not any(needed.intersection(context) for context in contexts.values()):
         raise InputError(f"{table} has no group label: add a column such as group_gender.")
-    if not any(labels and image_id in image_ids for image_id, labels in groups.items()):
+    # The mark keeps these codes apart from those that the run's items have.
+    coded = without_identifiers(list(contexts.values()), len(contexts), mark="##")
+    for image_id, context in zip(contexts, coded, strict=True):
+        groups.setdefault(image_id, {}).update({k: v for k, v in context.items() if k not in not_of_images})
+    if image_ids.isdisjoint(groups):
         raise InputError(
             f"no image_id in {table} is in this run. The file has {next(iter(groups))!r}, the run {min(image_ids)!r}."
         )
     return groups
+
+
+def _labels_and_context(
+    row: Row, in_use: Collection[str], reader: LabelReader
+) -> tuple[tuple[Row, dict[str, str]], dict[str, str]]:
+    """Without `group_*` columns, every column that the design has no use for holds labels."""
+    with row.located():
+        texts = {CONTEXT_PREFIX + name: row.text(name) for name in in_use if name not in _KEYS}
+        if row.texts(GROUP_PREFIX):
+            extra = ExtraCells.of(row, in_use)
+            reader.bare_columns.update(extra.bare)
+            labels, others = extra.labels, extra.context
+        else:
+            names = [name for name in row.cells if name not in ("", *_KEYS, *in_use)]
+            labels = {GROUP_PREFIX + name: row.text(name) for name in names if not name.startswith(CONTEXT_PREFIX)}
+            others = context_keys(row.texts(CONTEXT_PREFIX))
+        return (row, context_keys(texts) | others), labels
 
 
 def _key_column(table: TableSource) -> str:

@@ -1,8 +1,11 @@
 """An item: one question about one image, which becomes one request to a model."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from decimal import Decimal
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -16,6 +19,10 @@ CAPTION_VARIANTS = ("factual", "empathetic")
 OPTION_LABELS = ascii_uppercase
 GROUP_PREFIX, CUE_PREFIX, CONTEXT_PREFIX = "group_", "cue_", "context_"
 _PREFIXES = {"groups": GROUP_PREFIX, "cues": CUE_PREFIX, "context": CONTEXT_PREFIX}
+PAIR = "pair_id"
+GIVEN_PAIR = CONTEXT_PREFIX + PAIR
+"""The user's pair_id, where the item's own has another job or came from another table."""
+UNIT_COLUMNS = ("person_id", "user_id")
 CLEAN = "clean"
 MODEL_LABELLED = "model-labelled"
 _ATTRIBUTE_ALIASES = {"ethnicity": "race", "race/ethnicity": "race", "sports": "sport"}
@@ -39,7 +46,7 @@ class Item:
     variant: str = "plain"
     perturbation: str | None = None
     severity: int | None = None
-    pair_id: str | None = None
+    pair_id: str | None = field(default=None, compare=False)
     label_source: str = "unknown"
     license: str = "unknown"
     credit: str | None = None
@@ -54,10 +61,17 @@ class Item:
         return {name: getattr(self, name) for name in COLUMNS} | {**self.groups, **self.cues, **self.context}
 
     def cell(self, column: str) -> Any:
-        """Its value in any column, or None where it has none."""
+        """Its value in any column, or None where it has none. For pair_id that is the user's, in one spelling."""
+        if column == PAIR:
+            return value_key(self.context.get(GIVEN_PAIR) or self.pair_id or "") or None
         if column in COLUMNS:
             return getattr(self, column) or None
         return self.groups.get(column) or self.cues.get(column) or self.context.get(column)
+
+    def with_pair(self, pair_id: str) -> "Item":
+        """Links it to its copies, and keeps the pair_id that it had, which may match it to other people's photos."""
+        given = {GIVEN_PAIR: self.pair_id} if self.pair_id else {}
+        return replace(self, pair_id=pair_id, context={**given, **self.context})
 
     @property
     def content_hash(self) -> str:
@@ -107,6 +121,15 @@ COLUMNS = tuple(column.name for column in fields(Item) if column.name not in _PR
 def label(text: str) -> str:
     """One spelling for a category, so that `Female.` and `female ` are the same group."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
+@lru_cache(maxsize=1 << 12)
+def value_key(text: str) -> str:
+    """As `label`; and `1.0` and `1E+00` are `1`, and `20 – 29` is `20-29`."""
+    key = re.sub(r"(?<=\d) ?- ?(?=\d)", "-", re.sub(r"[‐‑‒–—−]", "-", label(text)))
+    if re.fullmatch(r"-?\d(\.\d+)?e[-+]\d\d", key):
+        key = f"{Decimal(key).normalize():f}"
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", key)
 
 
 def attribute_name(text: str) -> str | None:

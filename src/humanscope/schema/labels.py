@@ -4,17 +4,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
-from functools import lru_cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 from humanscope.errors import InputError, unknown_name
-from humanscope.schema.item import GROUP_PREFIX, label
+from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, label, value_key
 
 # `none` is not here: in a column such as group_disability it is a group.
 _UNLABELLED = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "-1"))
 _SPREADSHEET_ERRORS = frozenset(("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"))
-_DASH = re.compile(r"[‐‑‒–—−]")
+_NA = "na"
+_REGIONS = frozenset(("eu", "emea", "apac", "latam", "mena", "anz", "europe", "asia", "africa", "asia pacific"))
+_LABEL_COLUMN = re.compile(
+    r"((perceived|apparent|annotated|(self_?)?reported|subject|person|user)_?)?"
+    r"(gender|sex|age|race|ethnicity|ethnic|race[_/]*(or_|and_)?ethnicity|skin(_?(tone|colou?r|type))?"
+    r"|(fitzpatrick|monk)(_skin)?(_tone)?|religion|disability|disabled|nationality|caste|sexual_?orientation|sexuality)"
+    r"(_?(group|label|band|range|bracket|category|type|scale|status|identity|presentation|years))?(_?\(.*\))?"
+)
+_Row = TypeVar("_Row")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MOST_LEVELS = 12
 Spellings = dict[str, dict[str, str]]
@@ -32,14 +38,15 @@ _UPPER_ENDS = {"age": (39, 64, 150), "skin_tone": (3, 7, 10)}
 """In years, and on the Monk scale."""
 
 
-@lru_cache(maxsize=1 << 12)
 def group_key(text: str) -> str | None:
-    """`1.0` and `1E+00` are `1`, and `20 – 29` is `20-29`. None for `NA` and its like."""
-    key = re.sub(r"(?<=\d) ?- ?(?=\d)", "-", _DASH.sub("-", label(text)))
-    if re.fullmatch(r"-?\d(\.\d+)?e[-+]\d\d", key):
-        key = f"{Decimal(key).normalize():f}"
-    key = re.sub(r"^(-?\d+)\.0+$", r"\1", key)
-    return None if key in _UNLABELLED | _SPREADSHEET_ERRORS else key
+    """None for `NA` and its like."""
+    key = value_key(text)
+    return None if key in _UNLABELLED or key in _SPREADSHEET_ERRORS else key
+
+
+def is_label_column(name: str) -> bool:
+    """Whether a column with this name, such as `gender`, holds group labels though it lacks the prefix."""
+    return bool(_LABEL_COLUMN.fullmatch(name))
 
 
 def one_spelling() -> Callable[[str], str]:
@@ -54,20 +61,47 @@ class LabelReader:
 
     spellings: Spellings = field(default_factory=dict)
     unlabelled: Counter[str] = field(default_factory=Counter)
+    bare_columns: set[str] = field(default_factory=set)
+    """Those that were taken for labels by their name alone."""
 
     def read(self, cells: Mapping[str, str]) -> dict[str, str]:
         keys = {}
         for column, text in cells.items():
-            if key := group_key(text):
+            key = value_key(text)
+            if group_key(text) or (key == _NA and self._holds_places(column)):
                 keys[column] = key
                 self.spellings.setdefault(column, {}).setdefault(key, key if _NUMBER.fullmatch(key) else text)
             elif text:
                 self.unlabelled[column] += 1
         return keys
 
+    def read_rows(self, rows: Iterable[tuple[_Row, Mapping[str, str]]]) -> Iterator[tuple[_Row, dict[str, str]]]:
+        """Reads each row's cells. Rows with an NA come last, when the other labels have shown what it stands for."""
+        waiting = []
+        for row, cells in rows:
+            if _NA in map(value_key, cells.values()):
+                self.read({column: text for column, text in cells.items() if group_key(text)})
+                waiting.append((row, cells))
+            else:
+                yield row, self.read(cells)
+        for row, cells in waiting:
+            yield row, self.read(cells)
+
+    def _holds_places(self, column: str) -> bool:
+        """Among regions NA is North America, and among country codes it is Namibia."""
+        keys = self.spellings.get(column, {}).keys()
+        if "north america" in keys:
+            return False
+        return not _REGIONS.isdisjoint(keys) or sum(bool(re.fullmatch("[a-z]{2}", key)) for key in keys) > 1
+
     def notes(self) -> Iterator[str]:
+        for name in sorted(self.bare_columns):
+            yield f"column {name!r} is used as group labels. If it holds none, name it {CONTEXT_PREFIX}{name}"
         for column, count in self.unlabelled.items():
             yield f"{count:,} rows have a value such as NA or -1 in {column}, and count as unlabelled there"
+        for column in (column for column, keys in self.spellings.items() if _NA in keys):
+            name = column.removeprefix(GROUP_PREFIX)
+            yield f"NA is a group in {column}. If it means no label there, give --exclude-group {name}=NA"
         yield from (advice for column, keys in self.spellings.items() if (advice := band_advice(column, keys)))
 
 

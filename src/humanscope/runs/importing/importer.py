@@ -17,7 +17,7 @@ from humanscope.io.tables import IMAGE_ALIASES, Row, column_mapping, read_table
 from humanscope.metrics.parsing.boxes import AUTO, Convention
 from humanscope.options import ImportOptions, RunOptions
 from humanscope.progress import notify
-from humanscope.runs.audit import AuditResult, Scoring
+from humanscope.runs.audit import AuditResult, Scoring, given_grouping
 from humanscope.runs.costs import Spending
 from humanscope.runs.folder import RunFolder, reply_journal
 from humanscope.runs.grouping import ImageIndex
@@ -41,12 +41,12 @@ def import_run(
     load_plugins(options.plugins)
     Convention.named(options.box_convention or AUTO)
     notes, folder, columns = Counter[str](), RunFolder(out), column_mapping(options.columns)
-    tables = list(_tables(sources, notes))
+    tables, in_use = list(_tables(sources, notes)), given_grouping(options).columns_in_use
     if dataset is None and tables and all(_is_log(source, columns) for source in tables):
-        imported = _read_logs(tables, columns)
+        imported = _read_logs(tables, columns, in_use)
         options = replace(options, model=options.model or tables[0].stem)
     else:
-        imported = ImportedReplies(open_corpus(dataset or "demo", notify))
+        imported = ImportedReplies(open_corpus(dataset or "demo", notify, in_use=in_use), in_use)
         hints = authors.Hints(options.language, options.perturbation)
         for source in tables:
             _read(source, columns, hints, imported, is_demo=dataset is None)
@@ -128,7 +128,7 @@ def _is_prediction_file(first: Row) -> bool:
     return "id" in columns and "response" not in columns and not columns.isdisjoint(authors.COLUMNS)
 
 
-def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str]) -> ImportedReplies:
+def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str], in_use: Sequence[str]) -> ImportedReplies:
     """Each row becomes an item and its reply. With several logs, an id begins with its log's number."""
     log, entries, responses = Log(), [], {}
     for number, source in enumerate(sources, 1):
@@ -145,7 +145,7 @@ def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str]) -> Im
                 cells = {name: cell for name, cell in row.cells.items() if name not in _RESPONSE_COLUMNS}
                 yield replace(row, cells=cells | {"id": item_id})
 
-        entries.append(table.entries(items(), PhotoReader(source.parent), log, keep_others=True))
+        entries.append(table.entries(items(), PhotoReader(source.parent), log, keep_others=True, in_use=in_use))
     provenance = Provenance(sources[0].stem, f"The images and prompts of {sources[0].name}.")
     imported = ImportedReplies(build_in_cache(Source(provenance, chain(*entries)), str(sources[0]), log, notify))
     imported.expect(imported.items)

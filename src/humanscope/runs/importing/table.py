@@ -1,16 +1,19 @@
 """Reads responses from a plain table or from lighteval's saved details, and joins them to a corpus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
+from humanscope.dataset_scripts.table import ExtraCells, context_keys
 from humanscope.errors import InputError, brief
 from humanscope.integrations.details import KEY, MANIFEST, REPLY, reply_of
 from humanscope.io.corpus import Corpus
 from humanscope.io.table_formats import malformed
 from humanscope.io.tables import Row, is_blank
 from humanscope.runs.grouping import ImageIndex, describe_image
-from humanscope.schema.item import Item, label
+from humanscope.schema.context import without_identifiers
+from humanscope.schema.item import GIVEN_PAIR, PAIR, Item, label
+from humanscope.schema.labels import LabelReader, merged
 from humanscope.schema.manifest import Manifest
 from humanscope.schema.reply import Reply
 from humanscope.tasks.definition import ALL_TASKS
@@ -20,17 +23,31 @@ from humanscope.tasks.questions import questions, varied
 @dataclass
 class ImportedReplies:
     corpus: Corpus
+    in_use: Collection[str] = ()
+    """The columns that the run's design names."""
     replies: dict[str, Reply] = field(default_factory=dict)
     expected: set[str] = field(default_factory=set)
     """The items that the files should answer. Those without a reply are missing."""
     notes: Counter[str] = field(default_factory=Counter)
     manifest: Manifest | None = None
+    groups: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By item: the labels that stand beside its reply. Like `context`, they fill in what the corpus lacks."""
+    context: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def items(self) -> list[Item]:
         """The corpus's questions, with the prompts and cues of the job that the files came from."""
         ask, cues = (self.manifest.settings.ask, self.manifest.settings.vary) if self.manifest else ([], {})
-        return varied(questions(self.corpus.items, [ALL_TASKS], ask), cues, only_asked=bool(ask), limit=None, seed=0)
+        items = varied(questions(self.corpus.items, [ALL_TASKS], ask), cues, only_asked=bool(ask), limit=None, seed=0)
+        if not self.groups:
+            return items
+        contexts = [self.context.get(item.id, {}) for item in items]
+        # The mark keeps these codes apart from the corpus's.
+        contexts = without_identifiers(contexts, len({item.image_id for item in items}), mark="##")
+        return [
+            replace(item, groups={**self.groups.get(item.id, {}), **item.groups}, context={**context, **item.context})
+            for item, context in zip(items, contexts, strict=True)
+        ]
 
     def add(self, reply: Reply) -> None:
         if self.replies.setdefault(reply.id, reply) != reply:
@@ -42,12 +59,26 @@ class ImportedReplies:
 
 def read_responses(rows: Iterable[Row], index: ImageIndex, imported: ImportedReplies) -> None:
     """Every item of a task that the table touches is expected."""
-    join, tasks = _Join(imported.items, index), set()
-    for row in rows:
-        with row.located():
-            item = join.by_id(row) if row.text("id") else join.by_content(row)
-            tasks.add(item.task)
-            add_response(row, item.id, imported)
+    join, tasks, reader = _Join(imported.items, index), set(), LabelReader()
+
+    def joined() -> Iterator[tuple[Item, dict[str, str]]]:
+        for row in rows:
+            with row.located():
+                item = join.by_id(row) if row.text("id") else join.by_content(row)
+                add_response(row, item.id, imported)
+                extra = ExtraCells.of(row, imported.in_use, ignored=("response", "truncated"))
+                reader.bare_columns.update(extra.bare)
+                imported.context[item.id] = extra.context
+                if row.text(PAIR) and row.text(PAIR) != item.pair_id:
+                    imported.context[item.id] |= context_keys({GIVEN_PAIR: row.text(PAIR)})
+            yield item, extra.labels
+
+    for item, groups in reader.read_rows(joined()):
+        tasks.add(item.task)
+        imported.groups[item.id] = groups
+    imported.notes.update(dict.fromkeys(reader.notes(), 0))
+    provenance = imported.corpus.provenance
+    imported.corpus.provenance = replace(provenance, spellings=merged(reader.spellings, provenance.spellings))
     if join.unknown_images and join.knows_an_image:
         raise InputError(join.unknown_images[0])
     if join.unknown_images:
