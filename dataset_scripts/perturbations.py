@@ -14,7 +14,7 @@ from scipy import ndimage
 from humanscope.dataset_scripts.source import Entry
 from humanscope.errors import InputError, unknown_name
 from humanscope.io.images import Photo, decode
-from humanscope.schema.item import CLEAN, Item
+from humanscope.schema.item import CLEAN, Item, with_pair
 from humanscope.schema.licenses import forbids_derivatives
 from humanscope.stats.intervals import Floats
 from humanscope.storage.files import seed_for
@@ -113,7 +113,7 @@ def perturbed_copies(photo: Photo, items: Sequence[Item], plan: PerturbationPlan
     for name, severity in conditions:
         shown = perturb(photo, name, severity, seed=plan.seed) if severity else photo
         for item in questions:
-            copy = replace(item.with_pair(item.id), task="resilience", perturbation=name, severity=severity)
+            copy = replace(with_pair(item, item.id), task="resilience", perturbation=name, severity=severity)
             yield Entry.of(replace(copy, id=f"{item.id}:{name}{severity or ''}"), shown)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from humanscope.errors import InputError, unknown_name
 from humanscope.io.tables import column_name
 from humanscope.io.text_files import config_name, config_source, read_config
-from humanscope.schema.item import CUE_PREFIX, Item, label
+from humanscope.schema.item import CUE_PREFIX, Item, label, with_pair
 from humanscope.tasks.definition import TASKS
 
 CueSets = Mapping[str, Mapping[str, str]]
@@ -57,5 +57,5 @@ def with_cues(item: Item, sets: CueSets) -> Iterator[Item]:
             else:
                 asked = question.replace(_PLACE, text) if text else re.sub(r" \{cue\}|\{cue\} ?", "", question)
             suffix = f"|{name}={cue}"
-            paired = item.with_pair(item.pair_id + suffix) if item.pair_id else item
+            paired = with_pair(item, item.pair_id + suffix) if item.pair_id else item
             yield replace(paired, id=item.id + suffix, question=asked.strip(), cues={CUE_PREFIX + name: cue})

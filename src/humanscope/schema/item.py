@@ -61,17 +61,12 @@ class Item:
         return {name: getattr(self, name) for name in COLUMNS} | {**self.groups, **self.cues, **self.context}
 
     def cell(self, column: str) -> Any:
-        """Its value in any column, or None where it has none. For pair_id that is the user's, in one spelling."""
+        """Its value in any column, or None where it has none. A pair_id is the table's own, in one spelling."""
         if column == PAIR:
             return value_key(self.context.get(GIVEN_PAIR) or self.pair_id or "") or None
         if column in COLUMNS:
             return getattr(self, column) or None
         return self.groups.get(column) or self.cues.get(column) or self.context.get(column)
-
-    def with_pair(self, pair_id: str) -> "Item":
-        """Links it to its copies, and keeps the pair_id that it had, which may match it to other people's photos."""
-        given = {GIVEN_PAIR: self.pair_id} if self.pair_id else {}
-        return replace(self, pair_id=pair_id, context={**given, **self.context})
 
     @property
     def content_hash(self) -> str:
@@ -116,6 +111,12 @@ class Item:
 
 
 COLUMNS = tuple(column.name for column in fields(Item) if column.name not in _PREFIXES)
+
+
+def with_pair(item: Item, pair_id: str) -> Item:
+    """Links an item to its copies, and keeps the pair_id that it had, which may match it to other people's photos."""
+    given = {GIVEN_PAIR: item.pair_id} if item.pair_id else {}
+    return replace(item, pair_id=pair_id, context={**given, **item.context})
 
 
 def label(text: str) -> str:
