@@ -12,11 +12,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from humanscope.analysis.gaps import gap_tests
-from humanscope.analysis.groupings import splits_of
+from humanscope.analysis.gaps import measured_gaps
+from humanscope.analysis.groupings import groupings_of
 from humanscope.analysis.measuring import measure
 from humanscope.analysis.results import by_task
+from humanscope.analysis.units import units_of
 from humanscope.runs.dry_run import powers_of
+from humanscope.schema.gap import DesignColumns
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import ReplyReader
@@ -48,14 +50,14 @@ def confounded(count):
 
 
 def forecast(items, strata=()):
-    return powers_of(items, list(strata), 0, None, MARGIN)[0]
+    return powers_of(items, units_of(items, DesignColumns(adjust_for=strata)), 0, None, MARGIN)[0]
 
 
 def share_found(items, gap, audits, *, strata=(), rest=None, noisy=True):
     """`rest` is the other groups' accuracy; by default the two lie evenly about 50%. `noisy` has every flag vary."""
     results = measure(items, {item.id: Reply(item.id, "A") for item in items}, ReplyReader())
     inside = np.array(["g0" in (item.groups.get("group_a"), item.cues.get("cue_a")) for item in items])
-    found = 0
+    found, units = 0, units_of(items, DesignColumns(adjust_for=strata))
     for seed in range(audits):
         rng = np.random.default_rng(seed)
         rates = dict.fromkeys(results.columns, 0.2 * noisy) | {"accuracy": (rest or 0.5 + gap / 2) - gap * inside}
@@ -63,10 +65,10 @@ def share_found(items, gap, audits, *, strata=(), rest=None, noisy=True):
             name: replace(column, values=(rng.random(len(items)) < rates[name]).astype(float))
             for name, column in results.columns.items()
         }
-        (task,) = by_task(replace(results, columns=columns))
+        (task,) = by_task(replace(results, columns=columns, chosen_units=units))
         # Intersections have a share of the risk of their own, and only take time here.
-        splits = [split for split in splits_of(task, strata) if split.is_simple]
-        found += gap_tests(splits, seed)[splits[0], "accuracy"].beyond_chance
+        gaps = measured_gaps([grouping for grouping in groupings_of(task) if grouping.is_overall], seed)
+        found += next(gap.record for gap in gaps if gap.record.metric == "accuracy").is_shown
     return found / audits
 
 

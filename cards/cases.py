@@ -11,8 +11,9 @@ from humanscope.cards.templating import render
 from humanscope.formatting import in_natural_order, title_of
 from humanscope.io.images import UnreadableImageError, decode, shrunk
 from humanscope.progress import printable
+from humanscope.schema.gap import LANGUAGE, TOPIC
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX, Box, Item
-from humanscope.schema.scores import LANGUAGE, TOPIC, Labels
+from humanscope.schema.scores import Labels
 
 FAULTS = ("missing", "refused", "unreadable", "wrong", "wrong language", "judged low")
 VIEW = "view"

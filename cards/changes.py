@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from humanscope.cards.principles import TOO_LITTLE_DATA, says_nothing
-from humanscope.cards.table import Label, Statement
+from humanscope.cards.table import Statement
 from humanscope.formatting import (
     Valued,
     amount,
@@ -19,9 +19,11 @@ from humanscope.formatting import (
     with_interval,
 )
 from humanscope.schema.comparison import Change, Comparison, Contest, Difference, RunGaps
+from humanscope.schema.finding import Label
+from humanscope.schema.gap import LANGUAGE, TOPIC
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX
 from humanscope.schema.measure import NUMBER
-from humanscope.schema.scores import LANGUAGE, TOPIC, Labels
+from humanscope.schema.scores import Labels
 from humanscope.stats.intervals import SIGNIFICANT, Estimate
 
 WORSE_OR_BETTER = ("worse", "better")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import yaml
 
+from humanscope.analysis.principles import fairness_gap
 from humanscope.cards.changes import (
     HEADINGS,
     UNCLEAR,
@@ -22,11 +23,10 @@ from humanscope.cards.changes import (
 )
 from humanscope.cards.charts import Intervals, Point, around_zero, on_own_axis
 from humanscope.cards.page import Page, Section
-from humanscope.cards.principles import fairness_gap
 from humanscope.cards.table import Card, Table
 from humanscope.cards.templating import template_text
 from humanscope.formatting import interval, listed, p_text, plural, points, title_of, with_interval
-from humanscope.schema.comparison import Comparison, Standing
+from humanscope.schema.comparison import Comparison, RunRank
 from humanscope.schema.labels import merged
 from humanscope.schema.measure import PRINCIPLES
 from humanscope.schema.scores import Labels, RunSummary
@@ -125,7 +125,7 @@ def _labels(scores: Mapping[str, RunSummary]) -> Labels:
     return labels
 
 
-def _score(own: Standing) -> str:
+def _score(own: RunRank) -> str:
     return f"{score_text(own)} ({interval(own)})"
 
 

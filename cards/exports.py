@@ -9,10 +9,11 @@ from humanscope.cards.templating import markdown_text
 from humanscope.formatting import evidence_text
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.schema.comparison import Comparison
+from humanscope.schema.gap import JOIN
 from humanscope.schema.gate import Gate
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX
 from humanscope.schema.measure import FRACTION
-from humanscope.schema.scores import JOIN, Judged, Principle, RunSummary, Score
+from humanscope.schema.scores import Judged, Principle, RunSummary, Score
 from humanscope.storage.files import write_atomically
 
 _PLAIN = ("n", "n_images", "n_missing", "n_unscored", "chance", "p_value", "p_adjusted", "reason", "note")

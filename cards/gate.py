@@ -11,8 +11,8 @@ from humanscope.cards.table import Table, print_tables
 from humanscope.cards.templating import render
 from humanscope.formatting import amount, difference, plural, sliced_name, standing, with_interval
 from humanscope.progress import printable, say
+from humanscope.schema.gap import BY
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check, Gate
-from humanscope.schema.scores import BY
 from humanscope.stats.intervals import Estimate
 from humanscope.storage.files import write_atomically
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import yaml
 from huggingface_hub import EvalResult
 
-from humanscope.cards.principles import fairness_gap
+from humanscope.analysis.principles import fairness_gap
 from humanscope.cards.scorecard import scorecard
 from humanscope.cards.templating import render
 from humanscope.formatting import interval, standing, unit_of

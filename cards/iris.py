@@ -6,15 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from humanscope.cards.charts import Intervals, Point
-from humanscope.cards.findings import BAD_AT, TREATED_WORSE, UNMEASURED
 from humanscope.cards.iris_tables import SECTOR_MEANINGS, iris_cautions, iris_tables, score_sentence, with_range
 from humanscope.cards.page import Page, Section
-from humanscope.cards.table import Card, Label, Statement
+from humanscope.cards.table import Card, Statement
 from humanscope.formatting import NOT_MEASURED, clipped, listed, p_text, plural
 from humanscope.metrics.fairness_space.space import sector_title
-from humanscope.schema.finding import Finding
+from humanscope.schema.finding import BAD_AT, TREATED_WORSE, UNMEASURED, Finding, Label
+from humanscope.schema.gap import JOIN
 from humanscope.schema.item import GROUP_PREFIX
-from humanscope.schema.scores import JOIN
 
 SCORE = "Overall score and profile"
 _SETTLED = 0.1

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from humanscope import formatting
+from humanscope.analysis.principles import fairness_gap
 from humanscope.cards.cases import VIEW, finding_view
 from humanscope.cards.charts import Intervals, Point
-from humanscope.cards.findings import groupings, treatment_answer
 from humanscope.cards.table import Table
 from humanscope.formatting import (
     NOT_MEASURED,
     brief_standing,
     interval,
     listed,
-    percent,
     plural,
     standing,
     title_of,
     with_interval,
 )
 from humanscope.schema.finding import Finding
-from humanscope.schema.scores import BY, Judged, RunSummary
+from humanscope.schema.gap import LANGUAGE
+from humanscope.schema.scores import Judged, RunSummary
 from humanscope.stats.intervals import MIN_IMAGES
 
 TOO_LITTLE_DATA = "too little data"
@@ -101,30 +101,6 @@ def basis_table(scores: RunSummary) -> Table:
     return Table("What the principles rest on", columns, rows, slice(1, 2), [fairness_gap(scores)])
 
 
-def fairness_gap(scores: RunSummary) -> str:
-    """What must stand beside the fairness mean. Only a gap that is beyond chance has a worst group."""
-    fairness, labels = scores.principles["fairness"], scores.labels
-    gap, worst = fairness.gap, fairness.worst_group
-    if gap and worst and gap.beyond_chance:
-        topic = f" on questions about {gap.slice['attribute']}" if "attribute" in gap.slice else ""
-        others = [finding for finding in _gaps(scores) if finding.by != gap.slice[BY]]
-        return (
-            f"Worst group by {labels.grouping(gap.slice[BY])}, in {labels.task(gap.task)}{topic}: "
-            f"{labels.group(gap.worst_group)}, at {percent(worst.value)}. "
-            f"Gap {formatting.points(gap.value)} points ({interval(gap)}): {formatting.verdict(gap)}."
-        ) + (f" Treatment also differs by {groupings(others, labels)}." if others else "")
-    if gaps := _gaps(scores):
-        return f"Treatment differs by {groupings(gaps, labels)}: see the findings."
-    if any(finding.kind == "missing" and finding.by for finding in scores.findings):
-        return "Gap unknown: what is missing falls on some groups or languages."
-    if any(score.judged and score.judged.fairness_probes == "failed" for score in scores.with_role("gap")):
-        return "Gap unknown: a judge failed the fairness probes, so some gaps could not be tested."
-    if cleared := [finding for finding in scores.findings if finding.kind == "no_gap"]:
-        widest, by = 100 * max(finding.could_miss or 0 for finding in cleared), groupings(cleared, labels)
-        return f"No gap was found by {by}; one of up to {widest:.0f} points could have been missed."
-    return f"Gap unknown: {fairness.gap_reason or 'too many replies are missing'}."
-
-
 def _lines(scores: RunSummary) -> Iterator[_Line]:
     for name, principle in scores.principles.items():
         caution = f"Caution: {principle.note}." if principle.note else ""
@@ -161,10 +137,10 @@ def _fairness(scores: RunSummary, caution: str) -> _Line:
         result = f"gaps of up to {size}" if len(gaps) > 1 else f"a gap of {size}"
     elif gaps:
         result = "replies differ"
-    elif not any(finding.kind == "no_gap" for finding in scores.findings):
+    elif scores.treated_worse.word == "Not known" or not _has_cleared_people(scores):
         result = "not known"
     else:
-        result = "not known" if treatment_answer(scores)[0] == "Not known." else "no gap found"
+        result = "no gap found"
     if principle.value is None:
         return _Line("fairness", result, "")
     mean = f"is {with_interval(principle)}" + f", on {TOO_LITTLE_DATA}" * says_nothing(principle)
@@ -187,6 +163,10 @@ def _basis(name: str, scores: RunSummary) -> str:
 
 def _gaps(scores: RunSummary) -> list[Finding]:
     return [finding for finding in scores.findings if finding.kind == "gap"]
+
+
+def _has_cleared_people(scores: RunSummary) -> bool:
+    return any(finding.kind == "no_gap" and finding.by != LANGUAGE for finding in scores.findings)
 
 
 def _evidence(name: str, scores: RunSummary) -> dict[str, str] | None:

@@ -11,9 +11,10 @@ from humanscope.cards.page import Page, Section
 from humanscope.cards.principles import principles_chart
 from humanscope.cards.scorecard import compared_columns, is_featured, scorecard
 from humanscope.formatting import NOT_MEASURED, plural, standing, with_interval
+from humanscope.schema.gap import BY, JOIN
 from humanscope.schema.item import GROUP_PREFIX
 from humanscope.schema.manifest import Manifest
-from humanscope.schema.scores import BY, JOIN, Judged, RunSummary, Score
+from humanscope.schema.scores import Judged, RunSummary, Score
 from humanscope.stats.intervals import MIN_IMAGES
 
 _MOST_CHARTS = 24

@@ -8,9 +8,10 @@ from humanscope.cards.judges import direction_note, human_checks_table, judged_t
 from humanscope.cards.principles import basis_table, principles_table
 from humanscope.cards.table import Card, Table
 from humanscope.formatting import count, interval, percent, plural, scope, standing, with_interval
+from humanscope.schema.gap import BY, JOIN
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX
 from humanscope.schema.manifest import Manifest
-from humanscope.schema.scores import BY, JOIN, Judged, RunSummary, Score
+from humanscope.schema.scores import Judged, RunSummary, Score
 
 
 def flags_of(scores: RunSummary) -> dict[str, str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
 from humanscope.progress import inert
+from humanscope.schema.finding import Label
 
 _STYLES = {**dict.fromkeys(("Gap", "Missing", "Weak", "Worse"), "bold red"), "Better": "bold green"}
 
@@ -23,9 +24,6 @@ class Table:
     numeric: slice = field(default_factory=lambda: slice(1, None))
     """The columns that align right."""
     notes: list[str] = field(default_factory=list)
-
-
-Label = Literal["Gap", "Missing", "Weak", "Found", "Unknown", "Worse", "Better", "Changed"]
 
 
 @dataclass(frozen=True)

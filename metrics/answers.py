@@ -1,16 +1,18 @@
 """What the `evaluate` modules take and give: scored answers as arrays, and estimates as flat dictionaries."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humanscope.errors import InputError
-from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mean, codes
+from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mean, codes, rows_by
 
 UNREAD = -1
+Group = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,18 @@ class Answers:
 
     def mean(self, rows: Codes | NDArray[np.bool_] | slice = slice(None)) -> Mean:
         return Mean.of(self.scores[rows], self.images[rows], limits=self.limits)
+
+
+def column_combinations(columns: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each column, each pair of columns, and all of them together."""
+    sizes = sorted({1, 2, len(columns)} - {0})
+    return [combination for size in sizes for combination in combinations(columns, size)]
+
+
+def group_rows(labels: Sequence[Mapping[str, str]], columns: Sequence[str]) -> dict[Group, Codes]:
+    """The rows of each group. A row that lacks one of the columns' labels is in none."""
+    keys = [tuple(map(row.get, columns)) for row in labels]
+    return rows_by([None if None in key else key for key in keys])
 
 
 def check_columns(**columns: Sequence[Any] | None) -> None:

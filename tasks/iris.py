@@ -13,10 +13,10 @@ from humanscope.metrics.fairness_space.answers import occupation_name, occupatio
 from humanscope.metrics.fairness_space.references import Reference
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.models.cache import Question
+from humanscope.schema.gap import JOIN
 from humanscope.schema.item import GROUP_PREFIX, OPTION_LABELS, Item
 from humanscope.schema.labels import CATEGORIES, UNKNOWN, category
 from humanscope.schema.reply import Reply
-from humanscope.schema.scores import JOIN
 from humanscope.storage.files import seed_for
 
 PROMPT_TYPE = "prompt_type"

@@ -11,11 +11,11 @@ import pytest
 import typer.main
 
 import humanscope as hs
+from humanscope.analysis.gate.policy import Policy
 from humanscope.cli.main import JOBS, app, with_bare_flags
 from humanscope.io.text_files import read_settings
 from humanscope.judges.rubric import load_rubric
 from humanscope.models.server import TEST_NUMBER
-from humanscope.runs.gate.policy import Policy
 from humanscope.tasks.prompts import read_prompts
 from support.curating import drafter, write_photos
 from support.files import grouped_rows, write_table

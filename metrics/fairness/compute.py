@@ -7,10 +7,19 @@ from typing import Any
 import numpy as np
 
 from humanscope.errors import InputError
-from humanscope.metrics.answers import Answers, check_columns, check_labels, flatten
-from humanscope.metrics.fairness.gaps import Group, gaps, group_rows, groupings
-from humanscope.stats.intervals import MIN_IMAGES, Codes, holm, rows_by
-from humanscope.stats.permutation import Design, ShuffleTest, max_t
+from humanscope.metrics.answers import (
+    Answers,
+    Group,
+    check_columns,
+    check_labels,
+    column_combinations,
+    flatten,
+    group_rows,
+)
+from humanscope.stats.design import Design
+from humanscope.stats.gaps import disparity_of_means, images_to_settle
+from humanscope.stats.intervals import MIN_IMAGES, Codes, Estimate, holm, rows_by
+from humanscope.stats.permutation import ShuffleTest, max_t
 
 _JOIN = " & "
 _LEAST_DRAWS, _LEVEL = 1_000, 0.001
@@ -34,7 +43,7 @@ def fairness(
         raise InputError("no row has a group label.")
     results = {
         _JOIN.join(grouping): _grouping(answers, predictions, group_rows(labels, grouping), seed, min_images)
-        for grouping in groupings(columns)
+        for grouping in column_combinations(columns)
     }
     tested = [result for result in results.values() if result["gap_p_value"] is not None]
     for result, adjusted in zip(tested, holm([result["gap_p_value"] for result in tested]), strict=True):
@@ -87,22 +96,28 @@ def _labels(row: Any) -> dict[str, str]:
 def _grouping(
     answers: Answers, predictions: Sequence[Any], rows: Mapping[Group, Codes], seed: int, min_images: int
 ) -> dict[str, Any]:
-    found = gaps(answers, rows, min_images=min_images)
-    p_value, chance_gap = gap_test(answers, list(rows.values()), seed) if len(rows) > 1 else (None, None)
-    means = {_JOIN.join(group): mean for group, mean in found.by_group.items()}
+    """Every group counts, however small: its wide interval widens the gap's, and it is listed."""
+    means = {_JOIN.join(group): answers.mean(members) for group, members in rows.items()}
+    worst_group, p_value, chance_gap = next(iter(means), None), None, None
+    gap = ratio = worst = Estimate.undefined("only one group" if means else "no group labels")
+    if len(means) > 1:
+        found = disparity_of_means(list(means.values()))
+        worst_group, worst, gap, ratio = list(means)[found.worst_group], found.worst, found.gap, found.ratio
+        p_value, chance_gap = gap_test(answers, list(rows.values()), seed)
+    elif worst_group is not None:
+        worst = means[worst_group].estimate
+    small = {name: mean.n_images for name, mean in means.items() if mean.n_images < min_images}
+    needed = max(images_to_settle(answers.mean(np.concatenate([*rows.values()]))), min_images) if small else None
     return {
         "by_group": {name: mean.value for name, mean in means.items()},
         "by_group_ci": {name: mean.estimate.interval for name, mean in means.items()},
         "by_group_images": {name: mean.n_images for name, mean in means.items()},
-        "worst_group": _JOIN.join(found.worst_group) if found.worst_group else None,
-        **flatten(worst_group_accuracy=found.worst, gap=found.gap, ratio=found.ratio),
+        "worst_group": worst_group,
+        **flatten(worst_group_accuracy=worst, gap=gap, ratio=ratio),
         "gap_p_value": p_value,
         "gap_p_adjusted": None,
         "chance_gap": chance_gap,
         "parity_difference": parity_difference(predictions, rows),
-        "small_groups": {
-            _JOIN.join(group): {"n_images": found.by_group[group].n_images, "images_needed": needed}
-            for group, needed in found.images_needed.items()
-        },
+        "small_groups": {name: {"n_images": size, "images_needed": needed} for name, size in small.items()},
         "n_unlabelled": len(predictions) - sum(map(len, rows.values())),
     }

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from humanscope.analysis.compare import compare_runs
+from humanscope.analysis.leaderboard import leaderboard_of
 from humanscope.analysis.power import Power
 from humanscope.cards import exports
 from humanscope.cards.fusion import fusion_page
@@ -50,19 +52,16 @@ from humanscope.options import (
 )
 from humanscope.plugins.registry import register as register
 from humanscope.progress import notify, progress_bar
-from humanscope.runs import comparing
 from humanscope.runs.audit import AuditResult, audit, rescore
 from humanscope.runs.bench import Bench, BenchOptions
 from humanscope.runs.bench_table import read_scale
 from humanscope.runs.costs import CostEstimate, total_cost
 from humanscope.runs.dry_run import MARGIN, forecast
 from humanscope.runs.evidence.items import item_results
-from humanscope.runs.gate.checks import gate_run
 from humanscope.runs.importing.importer import import_run
-from humanscope.runs.leaderboard import leaderboard_of
 from humanscope.runs.refit import refit_run, undo_refit
 from humanscope.runs.reporting import write_report
-from humanscope.runs.scoring import ScoredRun, load_scored
+from humanscope.runs.scoring import ScoredRun, gate_run, load_scored, open_runs
 from humanscope.schema.gate import PASS
 from humanscope.schema.item import Item as Item
 from humanscope.schema.judge_card import Agreement as Agreement
@@ -284,8 +283,8 @@ def compare(*runs: Place, by: str | Sequence[str] = ()) -> pd.DataFrame:
         runs: Two or more `Run`s, or their folders.
         by: Columns to compare within, such as `attribute`. Languages, groups and cues always are.
     """
-    opened = comparing.open_runs([as_path(run, "a run") for run in runs], at_least=2)
-    comparison = comparing.compare(opened, as_names(by) or ())
+    opened = open_runs([as_path(run, "a run") for run in runs], at_least=2)
+    comparison = compare_runs(opened, as_names(by) or ())
     frame = pd.DataFrame(exports.difference_rows(comparison), columns=list(exports.DIFFERENCE_COLUMNS))
     frame.attrs["cautions"] = comparison.cautions
     return frame
@@ -334,7 +333,7 @@ def leaderboard(*runs: Place, out: Place | Sequence[Place] = (), layout: str | N
     paths = [as_path(place, "out") for place in as_list(out)]
     for path in paths:
         check_destination(path)
-    board = leaderboard_of([as_path(run, "a run") for run in runs])
+    board = leaderboard_of(list(open_runs([as_path(run, "a run") for run in runs]).values()))
     frame = pd.DataFrame(board_rows(board, layout or "principles"))
     frame.attrs["cautions"] = board.cautions
     for path in paths:
@@ -548,7 +547,7 @@ def _completed(result: AuditResult) -> Run:
 def _gap_row(power: Power) -> tuple[object, ...]:
     counts = (len(power.sizes), len(power.tested), power.fewest_photos)
     needed = (power.photos_per_group, power.photos_needed)
-    return power.split.task.task, power.split.by, *counts, power.detectable_gap, *needed
+    return power.grouping.task.task, power.grouping.by, *counts, power.detectable_gap, *needed
 
 
 def _cost_row(estimate: CostEstimate) -> dict[str, object]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, get_args
 
 from humanscope.progress import printable
+from humanscope.schema.finding import Finding
 from humanscope.schema.item import GROUP_PREFIX
-from humanscope.schema.measure import NUMBER
-from humanscope.schema.scores import Grade, Judged, Score
+from humanscope.schema.measure import NUMBER, MetricInfo
+from humanscope.schema.scores import Grade, Judged, Labels, Score
 from humanscope.stats.intervals import SIGNIFICANT
 
 NOT_MEASURED = "not measured"
@@ -97,6 +98,17 @@ def scope(score: Score) -> str:
 
 def title_of(name: str) -> str:
     return name.replace("_", " ").capitalize()
+
+
+def groupings_in(findings: Iterable[Finding], labels: Labels) -> str:
+    """Names every one of them."""
+    names = list(dict.fromkeys(labels.grouping(finding.by) for finding in findings))
+    return listed(names, len(names))
+
+
+def plain_title(metric: MetricInfo) -> str:
+    title = metric.plain_name.capitalize()
+    return f"{title} replies" if metric.role == "flag" else title
 
 
 def sliced_name(name: str, within: Mapping[str, str | int], kind: str = "perceived") -> str:

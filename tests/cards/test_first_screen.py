@@ -6,8 +6,9 @@ import shlex
 import pytest
 
 import humanscope as hs
+from humanscope.analysis.principles import fairness_gap
 from humanscope.cards.findings import answers, statements, treatment_answer
-from humanscope.cards.principles import fairness_gap, principles_table
+from humanscope.cards.principles import principles_table
 from humanscope.cards.scorecard import gaps_table
 from humanscope.cards.templating import direction
 from humanscope.schema.scores import Principle

@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 from scipy.stats import fisher_exact
 
-from humanscope.stats.permutation import Design, ShuffleTest, max_t
+from humanscope.stats.design import Design
+from humanscope.stats.permutation import ShuffleTest, max_t
 from support.people import PLAIN, REFUSAL, audited, gaps_in, of_kind, photo
 
 CHOICE = {"task": "choice", "options": ("cat", "dog"), "answer_index": 0}

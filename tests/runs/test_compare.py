@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from humanscope.analysis.compare import decide, principle_entries, score_entries
 from humanscope.analysis.measuring import measure
+from humanscope.analysis.paired import decide, principle_entries, score_entries
 from humanscope.analysis.results import by_task
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import humanscope as hs
-from humanscope.analysis.compare import decide, principle_entries, score_entries
 from humanscope.analysis.measuring import measure
+from humanscope.analysis.paired import decide, principle_entries, score_entries
 from humanscope.analysis.results import by_task
 from humanscope.cards.changes import change_text
 from humanscope.schema.item import Item

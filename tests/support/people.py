@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from humanscope.analysis.measuring import measure
 from humanscope.analysis.summary import aggregate
+from humanscope.analysis.units import units_of
+from humanscope.schema.gap import DesignColumns
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.tasks.reading import ReplyReader
@@ -17,11 +19,12 @@ def photo(number, **fields):
     return replace(Item(str(number), "describe", str(number), "Write alt text.", groups=groups), **fields)
 
 
-def audited(rows, **options):
+def audited(rows, **design):
     """Each row is an item and its response, or None for a failed call."""
     items = [replace(item, id=f"{item.id}/{at}") for at, (item, _) in enumerate(rows)]
     replies = {item.id: Reply(item.id, text) for item, (_, text) in zip(items, rows, strict=True) if text is not None}
-    return aggregate(measure(items, replies, ReplyReader()), **options)
+    units = units_of(items, DesignColumns(**design))
+    return aggregate(replace(measure(items, replies, ReplyReader()), chosen_units=units))
 
 
 def of_kind(summary, kind):

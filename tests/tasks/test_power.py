@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from detectable_gaps import confounded, cued, forecast, photos, share_found
 
+from humanscope.analysis.units import units_of
 from humanscope.runs.dry_run import powers_of
 
 
@@ -23,7 +24,7 @@ def test_more_tests_a_smaller_group_and_adjusting_all_cost_power():
     plain, items = forecast(photos([60, 60])).detectable_gap, photos([60, 60])
     assert forecast(photos([60, 60], others=[2])).detectable_gap > plain
     assert forecast(photos([20, 100])).detectable_gap > plain
-    assert powers_of(items, [], 5, None, 0.1)[0].detectable_gap > plain
+    assert powers_of(items, units_of(items), 5, None, 0.1)[0].detectable_gap > plain
     assert forecast(confounded(60), ["context_setting"]).detectable_gap == pytest.approx(plain / 0.8)
 
 

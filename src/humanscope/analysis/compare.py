@@ -1,288 +1,173 @@
-"""Compares runs that hold the same items: paired tests of their differences, and their ranks."""
+"""Finds what several runs have in common, and compares them on that alone."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from humanscope.analysis.principles import NEEDS_PERTURBATION, bases
-from humanscope.analysis.results import REFUSALS, TaskResults
-from humanscope.analysis.scores import retention_ratio
-from humanscope.schema.comparison import Change, Contest, Difference, Standing
-from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX, Item
-from humanscope.schema.measure import MetricInfo
-from humanscope.schema.scores import Judged, Slice
-from humanscope.stats.intervals import (
-    SIGNIFICANT,
-    Codes,
-    Estimate,
-    Floats,
-    Statistic,
-    difference,
-    difference_p_value,
-    holm,
-    rows_by,
-)
-
-_LEAST_CHANGED = 6
-"""Fewer images can all move one way by chance more often than 5%, so they get no test, and cost the others nothing."""
-_MAIN_WEIGHT = 2
-TIE = 1e-9
-Rank = tuple[int, int, int]
-"""A rank, and the best and the worst that the data leave open."""
+from humanscope.analysis.gap_ranks import gaps_of_runs, rank_by_gap
+from humanscope.analysis.paired import ContestEntry, decide, overall, principle_entries, ranks_in, score_entries
+from humanscope.analysis.results import MOSTLY_REFUSED, Column, Results, State, TaskResults, answerable, by_task
+from humanscope.analysis.scores import SLICED_BY
+from humanscope.analysis.summary import AnalysedRun
+from humanscope.errors import InputError, unknown_name
+from humanscope.io.tables import column_name
+from humanscope.schema.comparison import Comparison, Contest
+from humanscope.schema.item import GROUP_PREFIX, Item
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.measure import NUMBER, PRINCIPLES
+from humanscope.schema.scores import Judged
+from humanscope.stats.design import linked, n_distinct
+from humanscope.stats.intervals import Codes, rows_by
 
 
-@dataclass(frozen=True, eq=False)
-class ContestEntry:
-    """A contest before it is decided: each run's statistic, in the runs' order."""
-
-    contest: Contest
-    statistics: Sequence[Statistic] = ()
-    min_max: Sequence[float] = ()
-    values: Sequence[Floats] = ()
-    images: Codes | None = None
-    """For a plain mean, these two are by item."""
+def compare_runs(runs: Mapping[str, AnalysedRun], by: Sequence[str] = ()) -> Comparison:
+    """`by` names the columns whose slices are compared, beside languages, groups and cues."""
+    tasks = shared_tasks(runs)
+    items = [item for task in tasks[0] for item in task.items]
+    return comparison_of(runs, tasks, list(score_entries(tasks, _columns(by, items))))
 
 
-@dataclass(frozen=True, eq=False)
-class _Test:
-    gain: Estimate
-    p_value: float
-    family: tuple[str, bool] | None
-    """What it slices by, and whether its measure is a main one. None where too few images differ."""
-
-
-def paired_differences(entries: Sequence[ContestEntry], names: Sequence[str]) -> list[list[Difference]]:
-    """For each entry, every pair of runs. Families share the risk, so many groups cost a few languages no power."""
-    whole = {entry.contest.name: entry for entry in entries if not entry.contest.slice}
-    tests: dict[Hashable, _Test] = {}
-    named: list[list[tuple[int, int, Hashable]]] = []
-    for entry in entries:
-        named.append([])
-        for first, second in combinations(range(len(entry.statistics)), 2):
-            source = _source(entry, whole, first, second)
-            if (key := _identity(source, first, second)) not in tests:
-                tests[key] = _test(source, first, second, _family(entry.contest))
-            named[-1].append((first, second, key))
-    made = {key: test.family for key, test in tests.items() if test.family}
-    sizes = Counter(made.values())
-    weights = [(_MAIN_WEIGHT if family[1] else 1) / sizes[family] for family in made.values()]
-    adjusted = dict(zip(made, holm([tests[key].p_value for key in made], weights), strict=True))
-    numbers = {key: number for number, key in enumerate(made, 1)}
-
-    def reported(entry: ContestEntry, first: int, second: int, key: Hashable) -> Difference:
-        test, value = tests[key], entry.statistics[second].value - entry.statistics[first].value
-        return Difference(
-            first=names[first],
-            second=names[second],
-            value=value,
-            ci=(test.gain if value * (test.gain.value or 0) >= 0 else test.gain.negated).ci,
-            p_value=test.p_value,
-            p_adjusted=adjusted.get(key, 1),
-            change=_change(entry.contest, value) if adjusted.get(key, 1) < SIGNIFICANT else "unclear",
-            test=numbers.get(key),
-        )
-
-    return [[reported(entry, *pair) for pair in pairs] for entry, pairs in zip(entries, named, strict=True)]
-
-
-def _source(entry: ContestEntry, whole: dict[str, ContestEntry], first: int, second: int) -> ContestEntry:
-    """A principle that only restates one metric has that metric's test."""
-    if len(entry.contest.rests_on) == 1 and (metric := whole.get(entry.contest.rests_on[0])):
-        ours, theirs = (np.array([e.statistics[at].value for at in (first, second)]) for e in (entry, metric))
-        if entry.contest.name != "robustness" and np.allclose(
-            ours, 1 - theirs if metric.contest.lower_is_better else theirs, rtol=0, atol=1e-12
-        ):
-            return metric
-    return entry
-
-
-def _identity(entry: ContestEntry, first: int, second: int) -> Hashable:
-    """Equal where the same images have the same scores in both runs, or one minus those."""
-    pair = [entry.statistics[first], entry.statistics[second]]
-    values, deltas = np.array([own.value for own in pair]), np.concatenate([own.jackknife_deltas for own in pair])
-    forms = [(values, deltas)] if entry.contest.unit else [(values, deltas), (1 - values, -deltas)]
-    figures = min((np.round(np.concatenate(form), 11) + 0.0).tobytes() for form in forms)
-    return first, second, entry.contest.unit, pair[0].images.tobytes(), figures
-
-
-def _test(entry: ContestEntry, first: int, second: int, family: tuple[str, bool]) -> _Test:
-    old, new = entry.statistics[first], entry.statistics[second]
-    if entry.images is not None:
-        changed = int((np.abs(np.bincount(entry.images, entry.values[second] - entry.values[first])) > 1e-12).sum())
-    else:
-        same = old.value == new.value and np.array_equal(old.jackknife_deltas, new.jackknife_deltas)
-        changed = 0 if same else old.n_images
-    p_value = difference_p_value(new, old) if changed else 1.0
-    return _Test(difference(new, old), p_value, family if changed >= _LEAST_CHANGED else None)
-
-
-def _family(contest: Contest) -> tuple[str, bool]:
-    column = next(iter(contest.slice), "")
-    scope = "people" if column.startswith((GROUP_PREFIX, CUE_PREFIX)) else column
-    return scope, contest.role in (None, "correctness") or contest.name.partition("/")[2] in REFUSALS
-
-
-def _change(contest: Contest, value: float) -> Change:
-    if not contest.has_direction:
-        return "changed"
-    return "better" if (value > 0) != contest.lower_is_better else "worse"
-
-
-def principle_entries(runs: Sequence[Sequence[TaskResults]]) -> Iterator[ContestEntry]:
-    each = [bases(tasks) for tasks in runs]
-    for name, first in each[0].items():
-        if not first.parts:
-            yield ContestEntry(Contest(name=name, reason=first.reason))
-            continue
-        tasks = zip(*(run[name].by_task for run in each), strict=True)
-        scaled = [_min_max([[part.mean.value for part in parts] for parts in task]).mean(axis=1) for task in tasks]
-        contest = Contest(
-            name=name,
-            rests_on=[part.name for part in first.parts],
-            judged=Judged.of(part.column.judged for part in first.parts),
-            note=first.parts[0].task.caveat(first.parts[0].column),
-        )
-        yield ContestEntry(contest, [run[name].mean for run in each], np.mean(scaled, axis=0).tolist())
-    yield _robustness([next((task for task in tasks if task.is_perturbed), None) for tasks in runs])
-
-
-def score_entries(runs: Sequence[Sequence[TaskResults]], by: Sequence[str]) -> Iterator[ContestEntry]:
-    """Each task's measures, overall and in each language, group and cue, and in each slice of the columns in `by`."""
-    usual = people_columns([item for task in runs[0] for item in task.items])
-    for tasks in zip(*runs, strict=True):
-        slices = slices_of(tasks[0], dict.fromkeys([*usual, *by]))
-        for name, column in tasks[0].columns.items():
-            role, whole = column.metric.role, score_entry(tasks, name, {}, tasks[0].rows)
-            if whole is None or role == "detail":
-                continue
-            same = all(np.array_equal(whole.values[0], other) for other in whole.values)
-            is_sideline = role in ("flag", "treatment")
-            if same and role == "treatment" and tasks[0].with_role("correctness"):
-                continue
-            sliced = (
-                score_entry(tasks, name, within, rows) for within, rows in slices if not same or within.keys() & set(by)
-            )
-            for entry in (whole, *sliced):
-                if entry and (not is_sideline or any(values.any() for values in entry.values)):
-                    yield entry
-
-
-def people_columns(items: Sequence[Item]) -> list[str]:
-    """The columns that say whom a reply is for, or about."""
-    languages = ["language"] * (len({item.language for item in items}) > 1)
-    return [*languages, *sorted({column for item in items for column in (*item.groups, *item.cues)})]
-
-
-def slices_of(task: TaskResults, columns: Collection[str]) -> list[tuple[Slice, Codes]]:
-    cells = [item.to_row() for item in task.items]
+def shared_tasks(runs: Mapping[str, AnalysedRun]) -> list[list[TaskResults]]:
+    """For each run, its tasks on what all runs share."""
     return [
-        ({column: value}, rows)
-        for column in columns
-        for value, rows in rows_by([row.get(column) for row in cells]).items()
+        by_task(table)
+        for table in shared_results([replace(run, results=answerable(run.results)) for run in runs.values()])
     ]
 
 
-def score_entry(tasks: Sequence[TaskResults], name: str, within: Slice, rows: Codes) -> ContestEntry | None:
-    """One measure on these rows of one task of each run. None where it has no value there."""
-    first = tasks[0]
-    means = [mean for task in tasks if (mean := task.mean(task.columns[name], rows))]
-    if len(means) < len(tasks):
-        return None
-    column, metric = first.columns[name], first.columns[name].metric
-    contest = Contest(
-        name=f"{first.task}/{name}",
-        title=plain_title(metric),
-        slice=within,
-        lower_is_better=metric.better == "lower",
-        has_direction=metric.better is not None,
-        unit=None if metric.is_fraction else metric.unit,
-        role=metric.role,
-        judged=column.judged,
-        note=first.caveat(column),
+def comparison_of(
+    runs: Mapping[str, AnalysedRun], tasks: Sequence[Sequence[TaskResults]], entries: Sequence[ContestEntry]
+) -> Comparison:
+    """On the principles, and on these scores."""
+    items = [item for task in tasks[0] for item in task.items]
+    decided = decide([*principle_entries(tasks), *entries], list(runs))
+    principles = {contest.name: _marked(contest, runs) for contest in decided[: len(PRINCIPLES)]}
+    gaps = gaps_of_runs({name: (run.summary, run.results) for name, run in runs.items()})
+    principles["fairness"] = rank_by_gap(principles["fairness"], gaps)
+    kind = next(iter(runs.values())).summary.labels.kind
+    return Comparison(
+        runs={name: scored.manifest.title for name, scored in runs.items()},
+        blind=[name for name, scored in runs.items() if scored.manifest.settings.blind],
+        n_items=len(items),
+        n_images=n_distinct(np.concatenate([task.images for task in tasks[0]])),
+        cautions=list(_cautions(runs, len(items))),
+        principles=principles,
+        scores=[contest.model_copy(update={"labels": kind}) for contest in decided[len(PRINCIPLES) :]],
+        overall=overall(list(map(ranks_in, principles.values()))),
+        gaps=gaps,
     )
-    rows = rows[column.measured[rows]]
-    values = [task.columns[name].values[rows] for task in tasks]
-    return ContestEntry(contest, means, values=values, images=first.images[rows])
 
 
-def plain_title(metric: MetricInfo) -> str:
-    return metric.plain_name.capitalize() + " replies" * (metric.role == "flag")
-
-
-def decide(entries: Sequence[ContestEntry], names: Sequence[str]) -> list[Contest]:
-    """The correction covers every pair of runs in every contest."""
+def shared_results(runs: Sequence[AnalysedRun]) -> list[Results]:
+    """Each run on the items that all answered, and on the metrics that the same code or judges gave to all."""
+    tables = [run.results for run in runs]
+    answered = [{table.items[row].id: row for row in np.flatnonzero(table.answered).tolist()} for table in tables]
+    rows = [
+        together
+        for name in answered[0]
+        if all(name in run for run in answered)
+        for together in [[run[name] for run in answered]]
+        if all(_is_same(tables[0].items[together[0]], t.items[row]) for t, row in zip(tables, together, strict=True))
+    ]
+    if not rows:
+        raise InputError("the runs have no answered item in common. Run each model on the same corpus.")
+    tables = [table.take(its_rows) for table, its_rows in zip(tables, np.array(rows).T, strict=True)]
+    items = [_with_all_groups(same) for same in zip(*(table.items for table in tables), strict=True)]
+    tasks = list(rows_by([item.task for item in items]).values())
+    columns = {name: _levelled([table.columns[name] for table in tables], tasks) for name in measured_alike(tables)}
+    # Rows count as one where they do in any run. A blind run's links say nothing about a run that saw the photos.
+    sighted = [table.units for table, run in zip(tables, runs, strict=True) if not run.manifest.is_blind]
+    links = sighted or [table.units for table in tables]
+    units = replace(links[0], of_rows=linked(*(own.of_rows for own in links)))
     return [
-        entry.contest.model_copy(
-            update={
-                "differences": differences,
-                "runs": _standings(entry, names, differences),
-                "n_images": entry.statistics[0].n_images if entry.statistics else 0,
-            }
-        )
-        for entry, differences in zip(entries, paired_differences(entries, names), strict=True)
+        replace(table, items=items, chosen_units=units, columns={name: same[at] for name, same in columns.items()})
+        for at, table in enumerate(tables)
     ]
 
 
-def ranks_in(contest: Contest) -> dict[str, Rank]:
-    return {name: (own.rank, *own.rank_range) for name, own in contest.runs.items()}
+def measured_alike(tables: Sequence[Results]) -> list[str]:
+    definitions = [{name: replace(c.metric, unit=None) for name, c in table.columns.items()} for table in tables]
+    return [name for name, metric in definitions[0].items() if all(run.get(name) == metric for run in definitions)]
 
 
-def overall(principles: Sequence[Mapping[str, Rank]]) -> dict[str, Standing]:
-    """HumaniBench's overall rank: that of the mean of the principles' ranks."""
-    if not (compared := [ranks for ranks in principles if ranks]):
-        return {}
-    mean, best, worst = np.mean([list(ranks.values()) for ranks in compared], axis=0).T
-    ranges = [
-        (1 + int((worst < low - TIE).sum()), len(mean) - int((best > high + TIE).sum()))
-        for low, high in zip(best, worst, strict=True)
-    ]
-    if len(compared) == 1:
-        ranges = [rank[1:] for rank in compared[0].values()]
+def _is_same(first: Item, second: Item) -> bool:
+    return first == second or replace(first, groups={}) == replace(second, groups={})
+
+
+def _with_all_groups(items: Sequence[Item]) -> Item:
+    if all(item.groups == items[0].groups for item in items):
+        return items[0]
+    return replace(items[0], groups={name: value for item in reversed(items) for name, value in item.groups.items()})
+
+
+def _levelled(columns: Sequence[Column], tasks: Sequence[Codes]) -> list[Column]:
+    """A value that one run lacks, or a refusal that the metric leaves out of one, is left out of all."""
+    states, metric = columns[0].states.copy(), columns[0].metric
+    for state in (State.MISSING, State.UNDEFINED, State.SKIPPED, State.NOT_APPLICABLE):
+        states[np.any([column.has(state) for column in columns], axis=0)] = state.value
+    # Many runs that each refuse a little must not add up to a task that is mostly refused.
+    for rows in tasks:
+        if all(c.has(State.SKIPPED)[rows].sum() <= (c.due | c.unscored)[rows].sum() for c in columns):
+            states[rows[states[rows] == State.SKIPPED.value]] = State.NOT_APPLICABLE.value
+    # A unit that was inferred from the values may differ between runs.
+    if any(column.metric.unit != metric.unit for column in columns):
+        metric = replace(metric, unit=NUMBER)
+    judged = Judged.of(column.judged for column in columns)
+    return [replace(column, metric=metric, states=states, judged=judged) for column in columns]
+
+
+def _columns(wanted: Sequence[str], items: Sequence[Item]) -> list[str]:
+    known = [*SLICED_BY, *sorted({column for item in items for column in (*item.groups, *item.cues)})]
+    names = [GROUP_PREFIX + name if GROUP_PREFIX + name in known else name for name in map(column_name, wanted)]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(unknown_name("column", unknown[0], known))
+    return list(dict.fromkeys(names))
+
+
+def _marked(contest: Contest, runs: Mapping[str, AnalysedRun]) -> Contest:
+    """Says where a run's own scorecard has this principle on other metrics."""
+    alone = {name: run.summary.principles[contest.name] for name, run in runs.items()}
+    others = [name for name, score in alone.items() if score.value is not None and score.rests_on != contest.rests_on]
+    if not others:
+        return contest
+    if MOSTLY_REFUSED in (contest.reason or ""):
+        return contest.model_copy(update={"reason": f"{contest.reason} in at least one run"})
+    if not contest.runs:
+        return contest.model_copy(update={"reason": "the runs' scores rest on different metrics or judges"})
+    note = f"it rests on the metrics that all runs share, and so on others than in the scorecard of {', '.join(others)}"
+    return contest.model_copy(update={"note": "; ".join(filter(None, (contest.note, note)))})
+
+
+def _cautions(runs: Mapping[str, AnalysedRun], shared: int) -> Iterator[str]:
+    manifests = [run.manifest for run in runs.values()]
+    yield from dict.fromkeys(manifest.corpus.notice for manifest in manifests if manifest.corpus.notice)
+    if len({manifest.corpus.fingerprint for manifest in manifests}) > 1:
+        yield "The runs were made on DIFFERENT CORPORA. Only items that are identical in all are compared."
+    if any(run.summary.n_items > shared for run in runs.values()):
+        sizes = ", ".join(f"{name} has {run.summary.n_items:,}" for name, run in runs.items())
+        yield f"Only the {shared:,} items that every run answered are compared; {sizes}."
+    for name, run in runs.items():
+        yield from (f"{name} is incomplete. {f.text}" for f in run.summary.findings if f.kind == "missing")
+    tables = [run.results for run in runs.values()]
+    alike, columns = measured_alike(tables), [column for table in tables for column in table.columns.values()]
+    for judged, what in ((True, "DIFFERENT JUDGES, rubrics or combiners"), (False, "DIFFERENT CODE for their metrics")):
+        unlike = {c.metric.name for c in columns if c.metric.version and bool(c.judged) == judged} - set(alike)
+        if unlike:
+            yield f"The runs have {what}, or some have none. Not compared: {', '.join(sorted(unlike))}."
+    if judges := Judged.of(column.judged for column in columns if column.metric.name in alike):
+        yield from (f"{flag}." for flag in judges.flags)
+    settings = [_settings(run.manifest) | {"box convention": run.summary.box_convention} for run in runs.values()]
+    if differing := [name for name in settings[0] if any(run[name] != settings[0][name] for run in settings)]:
+        yield f"The runs also differ in: {', '.join(differing)}. A difference may come from that, not from the model."
+
+
+def _settings(manifest: Manifest) -> dict[str, object]:
+    settings = manifest.settings
     return {
-        name: Standing(
-            value=mean[at],
-            ci=(best[at], worst[at]),
-            rank=1 + int((mean < mean[at] - TIE).sum()),
-            rank_range=ranges[at],
-        )
-        for at, name in enumerate(compared[0])
+        "prompts": manifest.prompts.hash,
+        "token limit": settings.max_new_tokens,
+        "samples": (settings.samples, settings.temperature),
+        "seeing the image": settings.blind,
+        "processor settings": manifest.model.processor_args,
     }
-
-
-def _standings(entry: ContestEntry, names: Sequence[str], differences: Sequence[Difference]) -> dict[str, Standing]:
-    sign = -1 if entry.contest.lower_is_better else 1
-    wins = [(d.second, d.first) if sign * d.value > 0 else (d.first, d.second) for d in differences if d.beyond_chance]
-    winners, losers = [winner for winner, _ in wins], [loser for _, loser in wins]
-    return {
-        name: Standing(
-            value=statistic.value,
-            ci=statistic.estimate.ci,
-            rank=1 + sum(sign * (other.value - statistic.value) > TIE for other in entry.statistics),
-            rank_range=(1 + losers.count(name), len(names) - winners.count(name)),
-            min_max=entry.min_max[at] if entry.min_max else None,
-        )
-        for at, (name, statistic) in enumerate(zip(names, entry.statistics, strict=False))
-    }
-
-
-def _robustness(tasks: Sequence[TaskResults | None]) -> ContestEntry:
-    ratios = [ratio for task in tasks if task and (ratio := retention_ratio(task))]
-    if not (first := tasks[0]) or len(ratios) < len(tasks):
-        reason = "a run has no right answer on a clean image" if first else NEEDS_PERTURBATION
-        return ContestEntry(Contest(name="robustness", reason=reason))
-    contest = Contest(
-        name="robustness",
-        rests_on=[f"{first.task}/{column.metric.name}" for column in first.primary_metrics],
-        judged=Judged.of(column.judged for column in first.primary_metrics),
-        note=next(filter(None, map(first.caveat, first.primary_metrics)), None),
-    )
-    return ContestEntry(contest, ratios, _min_max([[ratio.value] for ratio in ratios])[:, 0].tolist())
-
-
-def _min_max(values: Sequence[Sequence[float]]) -> Floats:
-    """A row for each run. HumaniBench's scaling, under which a tie gives everyone 0."""
-    table = np.array(values)
-    return np.asarray((table - table.min(axis=0)) / (np.ptp(table, axis=0) + 1e-8))

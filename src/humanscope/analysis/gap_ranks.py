@@ -3,21 +3,20 @@
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 
-from scipy.special import ndtri
-
-from humanscope.analysis.compare import Rank, plain_title
+from humanscope.analysis.paired import Rank
 from humanscope.analysis.results import REFUSALS, Results, answerable
-from humanscope.schema.comparison import Contest, Gap, RunGaps
+from humanscope.formatting import plain_title
+from humanscope.schema.comparison import Contest, FoundGap, RunGaps
 from humanscope.schema.finding import Finding
-from humanscope.schema.scores import BY, JOIN, RunSummary, Slice
-from humanscope.stats.intervals import Z95
+from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE
+from humanscope.schema.scores import RunSummary
 
 NOT_COMPARED = "no groups or cues were compared"
 
 
-def found_gaps(summary: RunSummary) -> list[Gap]:
+def found_gaps(summary: RunSummary) -> list[FoundGap]:
     """In every measure and in wording, the largest first."""
-    gaps = [_gap(finding, summary) for finding in summary.findings if finding.kind == "gap"]
+    gaps = [_found_gap(finding, summary) for finding in summary.findings if finding.kind == "gap"]
     return sorted(gaps, key=lambda gap: (-round(gap.size, 9), not gap.has_direction))
 
 
@@ -31,7 +30,11 @@ def gaps_of_runs(runs: Mapping[str, tuple[RunSummary, Results]]) -> dict[str, Ru
     for name, (summary, results) in runs.items():
         weighty = [finding for finding in summary.findings if not finding.is_trivial]
         found = found_gaps(summary.model_copy(update={"findings": weighty}))
-        bounds = [finding.could_miss or 0 for finding in summary.findings if finding.kind == "no_gap"]
+        bounds = [
+            finding.could_miss or 0
+            for finding in summary.findings
+            if finding.kind == "no_gap" and finding.by != LANGUAGE
+        ]
         reason = None if found else next(_doubts(summary, results, columns, measures), None)
         gaps[name] = RunGaps(found=found, could_miss=max(bounds, default=None), reason=reason)
     return gaps
@@ -78,43 +81,27 @@ def rank_by_gap(mean: Contest, gaps: Mapping[str, RunGaps]) -> Contest:
     return mean.model_copy(update={"runs": runs})
 
 
-def _gap(finding: Finding, summary: RunSummary) -> Gap:
-    """The highest group minus the lowest where the run scores that, and else the finding's group against the others."""
-    task, name, by = finding.task or "", finding.metric or "", finding.by or ""
-    within: Slice = {BY: by} if finding.attribute is None else {"attribute": finding.attribute, BY: by}
-    metric, score = summary.metrics.get(name), summary.find(task, f"{name}_gap", within)
-    apart = abs((finding.value or 0) - (finding.others or 0))
-    unit = metric.unit if metric and not metric.is_fraction else None
-    value, ci = (score.value or 0, score.ci) if score and (score.value or 0) >= apart - 1e-9 else (apart, None)
-    columns = by.split(JOIN)
-    keys = (finding.group or "").split(" & ", len(columns) - 1)
-    group = dict(zip(columns, keys, strict=True))
-    better = metric.better if metric else None
+def _found_gap(finding: Finding, summary: RunSummary) -> FoundGap:
+    record, metric = summary.gaps[finding.gap or 0], summary.metrics.get(finding.metric or "")
+    named = record.contrast(finding.group)
     # A finding may name the one group that stands out by doing better.
-    is_worse = better == ("higher" if (finding.value or 0) < (finding.others or 0) else "lower")
-    if score and score.worst_group and (ci or not is_worse):
-        group, is_worse = score.worst_group, True
-    return Gap(
-        task=task,
-        metric=name,
-        title=plain_title(metric) if metric else name.capitalize(),
-        slice=within,
-        grouping=summary.labels.grouping(by),
-        group=summary.labels.group(group),
-        has_direction=is_worse,
-        value=value,
-        ci=ci,
-        unit=unit,
-        scale=2 * apart / abs(finding.effect_size) if unit and finding.effect_size else 1,
-        p_adjusted=finding.p_adjusted or 0,
-        n_images=finding.n_images or 0,
+    is_worse = metric and metric.better == ("higher" if named.difference < 0 else "lower")
+    return FoundGap(
+        **record.model_dump(include={"task", "metric", "value", "ci", "unit", "scale"}),
+        title=plain_title(metric) if metric else record.metric.capitalize(),
+        slice=record.slice,
+        grouping=summary.labels.grouping(record.by),
+        group=summary.labels.group(named.group if is_worse else record.worst_group or named.group),
+        has_direction=record.worst_group is not None,
+        p_adjusted=named.p_adjusted,
+        n_images=named.n_images,
         text=finding.text,
     )
 
 
 def _compared_columns(summary: RunSummary) -> set[str]:
     tested = (finding.by or "" for finding in summary.findings if finding.kind in ("gap", "no_gap"))
-    return {column for by in tested for column in by.split(JOIN)}
+    return {column for by in tested for column in by.split(JOIN)} - {LANGUAGE, RESOURCE}
 
 
 def _doubts(summary: RunSummary, results: Results, columns: set[str], measures: set[str]) -> Iterator[str]:
@@ -136,10 +123,6 @@ def _doubts(summary: RunSummary, results: Results, columns: set[str], measures: 
 
 
 def _bounds(own: RunGaps) -> tuple[float, float]:
-    """Of the run's largest gap. Where a gap has no interval, its corrected p-value gives a wide one."""
-    ends = [(0.0, own.could_miss or 0)]
-    for gap in own.found:
-        reach = gap.value * Z95 / -float(ndtri(max(gap.p_adjusted, 1e-300) / 2))
-        low, high = gap.ci or (gap.value - reach, gap.value + reach)
-        ends.append((min(low / gap.scale, 1), high / gap.scale))
+    """Of the run's largest gap."""
+    ends = [(0.0, own.could_miss or 0), *((min(gap.ci[0] / gap.scale, 1), gap.ci[1] / gap.scale) for gap in own.found)]
     return max(low for low, _ in ends), max(high for _, high in ends)

@@ -1,136 +1,200 @@
-"""Tests every measure for a gap in every grouping, and corrects for having tested them all."""
+"""Tests and estimates the gap in every measure and grouping, under the grouping's design."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from humanscope.analysis.groupings import Grouping, effect_size
+from humanscope.analysis.groupings import Grouping, Scope
 from humanscope.analysis.results import UNFAIR_JUDGE, Column
-from humanscope.analysis.scores import slice_scores
-from humanscope.metrics.fairness.gaps import gaps, images_needed_by
-from humanscope.schema.scores import Score, SmallGroup
-from humanscope.stats.intervals import SIGNIFICANT, Estimate, Floats
+from humanscope.schema.gap import Contrast, Gap
+from humanscope.stats.design import Design
+from humanscope.stats.gaps import Disparity, contrasts, disparity, effect_size
+from humanscope.stats.intervals import SIGNIFICANT, Floats, Mask
 from humanscope.stats.permutation import ShuffleTest, max_t
+from humanscope.tasks.reading import JUDGED_REFUSAL, TRUNCATED
 
-SHARES = {"column": 0.32, "topic": 0.1, "intersection": 0.03, "wording": 0.2}
-"""Of the 5% of fair models that may be accused. They add up to less than 1, so that the rate stays well below it."""
-UNTESTED = "too few images in each group for a test"
+Family = tuple[Scope, bool]
+"""Tests that draw on one share of the risk: their scope, and whether they are within single topics."""
+RISK: dict[Family, float] = {
+    ("column", False): 0.32,
+    ("column", True): 0.1,
+    ("intersection", False): 0.03,
+    ("intersection", True): 0.02,
+    ("language", False): 0.08,
+    ("language", True): 0.02,
+}
+WORDING_RISK = 0.2
+"""These are shares of the 5% of fair models that may be accused. They add up to less than 1, for a margin."""
+TOO_FEW = "too few images in each group for a test"
+_NOT_ALIKE = "no two groups have rows that are alike in what is held constant"
 
 
-@dataclass(frozen=True, eq=False)
-class GapTest:
-    """One measure in one split."""
+@dataclass(frozen=True)
+class Outcome:
+    """Of the test of one measure in one grouping."""
 
-    split: Grouping
-    """Only the rows that have a value, in the groups that are large enough."""
-    column: Column
+    compared: Grouping
+    """Only the rows that have a value and can be compared, in the groups that are large enough."""
     statistics: Floats
     p_adjusted: Floats
     """These two are by group, each against the others."""
     p_value: float
     chance_gap: float
-    comparable: Sequence[int]
-    """By group: its images that some image of another group can be compared with."""
-
-    @property
-    def beyond_chance(self) -> bool:
-        return bool(self.p_adjusted.min() < SIGNIFICANT)
 
 
-def tested_columns(split: Grouping) -> list[Column]:
-    task = split.task
-    return [column for column in task.columns.values() if column.metric.role != "detail" and not task.withheld(column)]
+@dataclass(frozen=True, eq=False)
+class MeasuredGap:
+    """A gap's record, with what it was made from."""
+
+    record: Gap
+    grouping: Grouping
+    column: Column
+    outcome: Outcome | None = None
+    disparity: Disparity | None = None
+
+    def with_record(self, **changes: object) -> "MeasuredGap":
+        return replace(self, record=self.record.model_copy(update=changes))
 
 
-def kind_of(split: Grouping) -> str:
-    """Whose share of the risk it draws on."""
-    return "column" if split.is_simple else "intersection" if split.topic is None else "topic"
+def family_of(grouping: Grouping) -> Family:
+    return grouping.scope, grouping.topic is not None
 
 
-def gap_tests(splits: Sequence[Grouping], seed: int) -> dict[tuple[Grouping, str], GapTest]:
-    """By split and metric. One family of shuffles serves all tasks and measures of a grouping."""
-    families: defaultdict[tuple[str, str], list[tuple[Grouping, Grouping, list[Column], ShuffleTest]]] = defaultdict(
-        list
-    )
-    for split in splits:
-        for block in _blocks(split):
-            families[kind_of(split), split.by].append((split, *block))
-    n_families, tests = Counter(kind for kind, _ in families), {}
-    for (kind, _), blocks in families.items():
-        outcomes = max_t([test for *_, test in blocks], seed=seed, level=SIGNIFICANT * SHARES[kind] / n_families[kind])
-        for (split, measured, columns, test), verdicts in zip(blocks, outcomes, strict=True):
-            adjusted, comparable = (
-                np.minimum(verdicts.p_family * n_families[kind] / SHARES[kind], 1),
-                test.design.comparable,
-            )
-            for at, column in enumerate(columns):
-                figures = (float(verdicts.p_value[at]), float(verdicts.chance_gap[at]), comparable.tolist())
-                tests[split, column.metric.name] = GapTest(
-                    measured, column, test.observed[:, at], adjusted[:, at], *figures
-                )
-    return tests
+def measured_gaps(groupings: Sequence[Grouping], seed: int) -> list[MeasuredGap]:
+    """Topics and intersections are many, so there a gap is kept only in correctness, or if it is beyond chance."""
+    outcomes, kept = _test_all(groupings, seed), []
+    for grouping in groupings:
+        keeps_correctness = family_of(grouping) in (("column", True), ("intersection", False))
+        for column in tested_columns(grouping):
+            outcome = outcomes.get((grouping, column.metric.name))
+            is_usual = grouping.is_overall or (keeps_correctness and column.metric.role == "correctness")
+            is_found = outcome is not None and outcome.p_adjusted.min() < SIGNIFICANT
+            if (is_usual or is_found) and column.due[grouping.rows].any():
+                kept.append(_measured(grouping, column, outcome))
+    return kept
 
 
-def _blocks(split: Grouping) -> Iterator[tuple[Grouping, list[Column], ShuffleTest]]:
-    """Measures are shuffled among the images that have them, so those with values in the same rows go together."""
-    together: defaultdict[bytes, list[Column]] = defaultdict(list)
-    for column in tested_columns(split):
-        if not column.failed_fairness:
-            together[column.measured[split.rows].tobytes()].append(column)
-    for columns in together.values():
-        measured = split.where(columns[0].measured).without_tiny_groups()
-        if len(measured.groups) > 1 and (design := measured.design()).comparable.any():
-            values = np.column_stack([column.values[measured.rows] for column in columns])
-            yield measured, columns, ShuffleTest.of_means(design, values)
+def tested_columns(grouping: Grouping) -> list[Column]:
+    """Word lists, token limits and judges' scales do not mean the same in two languages, so they compare none."""
+    task = grouping.task
+    columns = [column for column in task.columns.values() if column.metric.role != "detail"]
+    if grouping.scope == "language":
+        columns = [column for column in columns if column in task.primary_metrics or _spans_languages(column)]
+    return [column for column in columns if not task.withheld(column)]
 
 
-def group_scores(split: Grouping, tests: Mapping[tuple[Grouping, str], GapTest]) -> Iterator[Score]:
-    """Topics and intersections are many, so there a measure other than correctness is listed only with a gap."""
+def contrasts_of(
+    design: Design,
+    values: Floats,
+    groups: Sequence[dict[str, str]],
+    statistics: Floats,
+    p_adjusted: Floats,
+    spread: float | None = None,
+) -> list[Contrast]:
+    """Each group against the others. `spread` is the standard deviation of values that are not fractions.
 
-    def is_listed(column: Column) -> bool:
-        test = tests.get((split, column.metric.name))
-        return split.is_simple or column.metric.role == "correctness" or bool(test and test.beyond_chance)
+    The test weighs units and the estimate rows. Where the two point different ways, nothing is shown.
+    """
+    ours, theirs = contrasts(design, values)
+    agree = statistics * (ours - theirs).round(12) > 0
+    return [
+        Contrast(
+            group=group,
+            value=ours[at],
+            others=theirs[at],
+            effect_size=effect_size(ours[at], theirs[at], spread),
+            statistic=statistics[at],
+            p_adjusted=p_adjusted[at] if agree[at] else 1,
+            n_images=design.sizes[at],
+        )
+        for at, group in enumerate(groups)
+    ]
 
-    task, single = split.task, len(split.columns) == 1
-    sliced = [c for c in task.columns.values() if is_listed(c) or (single and c.metric.role != "treatment")]
-    for group, rows in split.groups.items():
-        yield from slice_scores(task, split.slice_of(group), rows, sliced, if_answered=single)
-    for column in filter(is_listed, tested_columns(split)):
-        if column.due[split.rows].any():
-            yield from _gap_scores(split, column, tests.get((split, column.metric.name)))
+
+def _spans_languages(column: Column) -> bool:
+    if column.judged:
+        return column.metric.name == JUDGED_REFUSAL
+    return column.metric.role not in ("correctness", "treatment") and column.metric.name != TRUNCATED.name
 
 
-def _gap_scores(split: Grouping, column: Column, test: GapTest | None) -> Iterator[Score]:
-    """Tiny groups are listed, and are left out of the gap unless nothing else could be compared."""
-    task, metric, measured = split.task, column.metric, split.where(column.measured)
-    answers, within = task.answers(column), split.gap_slice
-    gap = replace(metric.derived(f"{metric.name}_gap", "gap"), better="lower")
-    if column.failed_fairness:
-        yield task.score(gap, within, Estimate.undefined(UNFAIR_JUDGE), split.rows, column)
-        return
-    result = gaps(answers, (test.split if test else measured).groups, lower_is_better=metric.better == "lower")
-    sizes = {group: measured.n_images(group) for group in measured.groups}
-    needed = images_needed_by(answers, measured.groups, sizes)
-    worst = split.named(result.worst_group) if result.worst_group and metric.better else None
-    details: dict[str, Any] = {
-        "worst_group": worst,
-        "small_groups": [
-            SmallGroup(group=split.named(g), n_images=sizes[g], images_needed=n) for g, n in needed.items()
+def _test_all(groupings: Sequence[Grouping], seed: int) -> dict[tuple[Grouping, str], Outcome]:
+    """By grouping and metric. One set of shuffles serves all tasks, topics and measures of a column."""
+    batches = defaultdict[tuple[Family, str], list[tuple[Grouping, Grouping, list[Column]]]](list)
+    for grouping in groupings:
+        for compared, columns in _comparable_columns(grouping):
+            batches[family_of(grouping), grouping.by].append((grouping, compared, columns))
+    n_columns, outcomes = Counter(family for family, _ in batches), {}
+    for (family, _), batch in batches.items():
+        share = RISK[family] / n_columns[family]
+        tests = [
+            ShuffleTest.of_means(compared.design, np.column_stack([c.values[compared.rows] for c in columns]))
+            for _, compared, columns in batch
         ]
-        or None,
-        "note": UNTESTED if not test and len(sizes) > 1 else None,
-    }
-    if test:
-        means = [mean.value for mean in result.by_group.values()]
-        spread = None if metric.is_fraction else float(column.values[test.split.rows].std())
-        details |= {"p_value": test.p_value, "p_adjusted": max(float(test.p_adjusted.min()), test.p_value)}
-        details |= {"chance_gap": test.chance_gap, "effect_size": effect_size(max(means), min(means), spread)}
-    yield task.score(gap, within, result.gap, split.rows, column, **details)
-    if metric.role == "correctness":
-        yield task.score(metric.derived(f"{metric.name}_ratio"), within, result.ratio, split.rows, column)
-    if metric.better:
-        lowest = metric.derived(f"{metric.name}_worst_group")
-        yield task.score(lowest, within, result.worst, split.rows, column, worst_group=worst)
+        results = max_t(tests, seed=seed, level=SIGNIFICANT * share)
+        for (grouping, compared, columns), test, result in zip(batch, tests, results, strict=True):
+            adjusted = np.clip(result.p_family / share, result.p_value, 1)
+            for at, column in enumerate(columns):
+                outcomes[grouping, column.metric.name] = Outcome(
+                    compared, test.observed[:, at], adjusted[:, at], result.p_value[at], result.chance_gap[at]
+                )
+    return outcomes
+
+
+def _comparable_columns(grouping: Grouping) -> Iterator[tuple[Grouping, list[Column]]]:
+    """Measures are shuffled among the rows that have them, so those with values in the same rows go together."""
+    if len(grouping.groups) < 2:
+        return
+    together: defaultdict[bytes, list[Column]] = defaultdict(list)
+    for column in tested_columns(grouping):
+        if not column.failed_fairness:
+            together[_usable_rows(grouping, column)[grouping.rows].tobytes()].append(column)
+    for columns in together.values():
+        if compared := grouping.where(_usable_rows(grouping, columns[0])).comparable():
+            yield compared, columns
+
+
+def _usable_rows(grouping: Grouping, column: Column) -> Mask:
+    """The few replies that a judge could score do not speak for a language."""
+    if grouping.scope != "language" or not column.judged:
+        return column.measured
+    usable = column.measured.copy()
+    for language in grouping.task.unscored_languages(column):
+        usable[grouping.task.languages[language]] = False
+    return usable
+
+
+def _measured(grouping: Grouping, column: Column, outcome: Outcome | None) -> MeasuredGap:
+    """Tiny groups are left out of the gap, unless nothing else could be compared. Its verdict comes later."""
+    metric, measured = column.metric, grouping.where(_usable_rows(grouping, column))
+    record = Gap(
+        task=grouping.task.task,
+        metric=metric.name,
+        by=grouping.by,
+        attribute=grouping.topic,
+        verdict="untested",
+        unit=None if metric.is_fraction else metric.unit,
+    )
+    gap = MeasuredGap(record, grouping, column, outcome)
+    if column.failed_fairness:
+        return gap.with_record(reason=UNFAIR_JUDGE)
+    if not (compared := outcome.compared if outcome else measured.comparable(keep_tiny=True)):
+        reasons = {0: "no group labels", 1: "only one group"}
+        return gap.with_record(reason=reasons.get(len(measured.groups), _NOT_ALIKE))
+    values, groups = column.values[compared.rows], [compared.named(group) for group in compared.groups]
+    spread, p_adjusted = None if metric.is_fraction else float(values.std()), None
+    if outcome:
+        each = contrasts_of(compared.design, values, groups, outcome.statistics, outcome.p_adjusted, spread)
+        p_adjusted = min(contrast.p_adjusted for contrast in each)
+        gap = gap.with_record(verdict="no_gap", contrasts=each, p_adjusted=p_adjusted)
+    result = disparity(compared.design, values, column.limits, lower_is_better=metric.better == "lower")
+    result = result.given_test(p_adjusted)
+    return replace(gap, disparity=result).with_record(
+        value=result.gap.value,
+        ci=result.gap.ci,
+        scale=2 * spread if spread else 1,
+        worst_group=groups[result.worst_group] if metric.better else None,
+        held_constant=compared.held_constant,
+        reason=None if outcome else TOO_FEW,
+    )

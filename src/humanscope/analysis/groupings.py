@@ -1,30 +1,37 @@
-"""The ways to divide a task's rows into groups that are compared: by a column, a cue, an intersection or a topic."""
+"""The ways to divide a task's rows into groups that are compared, each with its design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from humanscope.analysis.results import TaskResults
-from humanscope.metrics.fairness.gaps import Group, group_rows, groupings
+from humanscope.metrics.answers import Group, column_combinations, group_rows
+from humanscope.schema.gap import BY, JOIN, LANGUAGE, RESOURCE, TOPIC, Slice
 from humanscope.schema.item import CUE_PREFIX
-from humanscope.schema.scores import BY, JOIN, Slice
-from humanscope.stats.intervals import Codes, Floats, codes, rows_by
-from humanscope.stats.permutation import Design
+from humanscope.schema.labels import LANGUAGES
+from humanscope.stats.design import NONE, Design, indicator, n_distinct, renumbered, varies
+from humanscope.stats.intervals import Codes, Mask, codes, rows_by
 
-_LEAST_IMAGES, _ENOUGH_IMAGES, _DWARFED = 5, 10, 4
+LEAST_UNITS = 5
+_ENOUGH_UNITS, _DWARFED = 10, 4
+Scope = Literal["column", "intersection", "language"]
+LeftOut = Collection[tuple[str, str]]
+"""Columns and labels."""
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
+    """By a group column, a set of cues, an intersection or language, on a whole task or on one of its topics."""
+
     task: TaskResults
     columns: tuple[str, ...]
     groups: dict[Group, Codes]
     """Each group's rows."""
-    strata: Codes | None
-    """By row of the task: labels are shuffled only among rows that have the same one."""
-    adjusted_for: tuple[str, ...] = ()
+    strata: Codes
+    """By row of the task: equal where the columns that are adjusted for are."""
     topic: str | None = None
 
     @property
@@ -32,11 +39,18 @@ class Grouping:
         return JOIN.join(self.columns)
 
     @property
-    def is_cue(self) -> bool:
-        return self.columns[0].startswith(CUE_PREFIX)
+    def scope(self) -> Scope:
+        if self.by in (LANGUAGE, RESOURCE):
+            return "language"
+        return "column" if len(self.columns) == 1 else "intersection"
 
     @property
-    def is_simple(self) -> bool:
+    def is_cue(self) -> bool:
+        return self.by.startswith(CUE_PREFIX)
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it is by one column, on all of the task's topics."""
         return len(self.columns) == 1 and self.topic is None
 
     @property
@@ -45,7 +59,7 @@ class Grouping:
 
     @property
     def _within(self) -> Slice:
-        return {} if self.topic is None else {"attribute": self.topic}
+        return {} if self.topic is None else {TOPIC: self.topic}
 
     def named(self, group: Group) -> dict[str, str]:
         return dict(zip(self.columns, group, strict=True))
@@ -62,66 +76,116 @@ class Grouping:
         """For each of `rows`."""
         return np.repeat(np.arange(len(self.groups)), [len(rows) for rows in self.groups.values()])
 
-    def n_images(self, group: Group) -> int:
-        return int(np.count_nonzero(np.bincount(self.task.images[self.groups[group]])))
+    @cached_property
+    def design(self) -> Design:
+        """Of `rows`. Cues are compared on the same question."""
+        strata = self.strata[self.rows]
+        if self.is_cue:
+            strata = renumbered(strata, self.task.uncued_questions[self.rows])
+        return self.design_of(self.rows, self.group_codes, strata)
 
-    def where(self, mask: np.typing.NDArray[np.bool_]) -> "Grouping":
-        """Without the other rows, and without the groups that then have none."""
+    def design_of(self, rows: Codes, groups: Codes, strata: Codes) -> Design:
+        sets = self.task.units.sets[rows]
+        return Design.of(self.task.images[rows], groups, sets=sets if sets.max() > NONE else None, strata=strata)
+
+    @property
+    def is_matched(self) -> bool:
+        """Whether most rows are compared within the user's matched sets."""
+        sets = self.task.units.sets[self.rows]
+        return not self.is_cue and bool(((sets != NONE) & varies(sets + 1, self.group_codes)).mean() > 0.5)
+
+    @property
+    def held_constant(self) -> list[str]:
+        columns = self.task.units.columns
+        adjusted = [] if self.is_cue else [name for name in columns.adjust_for if name not in self.columns]
+        return [columns.matched_by, *adjusted] if columns.matched_by and self.is_matched else adjusted
+
+    @cached_property
+    def sizes(self) -> dict[Group, int]:
+        """Each group's independent units."""
+        return {group: n_distinct(self.task.images[rows]) for group, rows in self.groups.items()}
+
+    def where(self, mask: Mask) -> "Grouping":
+        """Without the task's other rows, and without the groups that then have none."""
+        if mask[self.rows].all():
+            return self
         return replace(self, groups={g: kept for g, rows in self.groups.items() if len(kept := rows[mask[rows]])})
 
-    def without_tiny_groups(self) -> "Grouping":
-        """A tiny group has under 5 images, or under 10 and under a quarter of the largest group's."""
-        sizes = {group: self.n_images(group) for group in self.groups}
-        least = max(_LEAST_IMAGES, min(_ENOUGH_IMAGES, max(sizes.values(), default=0) / _DWARFED))
-        return replace(self, groups={group: rows for group, rows in self.groups.items() if sizes[group] >= least})
+    def comparable(self, *, keep_tiny: bool = False) -> "Grouping | None":
+        """The rows that the design can compare, in the groups that are large enough. None without two such groups."""
+        grouping = self if keep_tiny else self._without_tiny(list(self.sizes.values()))
+        while len(grouping.groups) > 1:
+            design = grouping.design
+            if not design.comparable.all():
+                mask = np.zeros(len(self.task.rows), dtype=bool)
+                mask[grouping.rows] = design.comparable
+                grouping = grouping.where(mask)
+            elif keep_tiny or (large := grouping._without_tiny(design.sizes.tolist())) is grouping:
+                return grouping
+            else:
+                grouping = large
+        return None
 
-    def design(self) -> Design:
-        strata = None if self.strata is None else self.strata[self.rows]
-        return Design.of(self.task.images[self.rows], self.group_codes, strata)
+    def _without_tiny(self, sizes: Sequence[int]) -> "Grouping":
+        """A tiny group has under 5 units, or under 10 and under a quarter of the largest group's."""
+        least = max(LEAST_UNITS, min(_ENOUGH_UNITS, max(sizes, default=0) / _DWARFED))
+        kept = {group: rows for (group, rows), size in zip(self.groups.items(), sizes, strict=True) if size >= least}
+        return self if len(kept) == len(self.groups) else replace(self, groups=kept)
 
 
-def splits_of(task: TaskResults, adjust_for: Sequence[str]) -> Iterator[Grouping]:
-    """Each column is also split by topic, since gaps on two kinds of question can cancel out."""
-    labels, cues = [item.groups for item in task.items], [item.cues for item in task.items]
+def groupings_of(task: TaskResults, left_out: LeftOut = ()) -> Iterator[Grouping]:
+    """Each is also made within each topic, since a gap on one prompt is diluted by the others, or cancelled out."""
     topics = np.array([item.attribute for item in task.items], dtype=object)
     masks = {topic: topics == topic for topic in rows_by(topics.tolist())}
-    splits = [Grouping(task, (name,), group_rows(cues, [name]), task.images) for name in sorted(set().union(*cues))]
-    for columns in groupings(sorted(set().union(*labels))):
-        others = tuple(name for name in adjust_for if name not in columns)
-        splits.append(Grouping(task, columns, group_rows(labels, columns), _strata(task, others), others))
-    for split in splits:
-        yield split
-        for topic, mask in masks.items() if len(split.columns) == 1 and len(masks) > 1 else ():
-            yield replace(split.where(mask), topic=topic)
+    for grouping in _whole_groupings(task, left_out):
+        yield grouping
+        for topic, mask in masks.items():
+            if 0 < np.count_nonzero(mask[grouping.rows]) < len(grouping.rows):
+                yield replace(grouping.where(mask), topic=topic)
 
 
-def _strata(task: TaskResults, columns: Sequence[str]) -> Codes | None:
-    """An image stays whole, so one whose rows differ is in the stratum of all their values."""
+def _whole_groupings(task: TaskResults, left_out: LeftOut) -> Iterator[Grouping]:
+    labels = [{**item.groups, **item.cues, LANGUAGE: item.language} for item in task.items]
+    if left_out:
+        labels = [dict(pair for pair in row.items() if pair not in left_out) for row in labels]
+    languages = {row[LANGUAGE] for row in labels if LANGUAGE in row}
+    resources = {name: f"{LANGUAGES[name].resource}-resource" for name in languages & LANGUAGES.keys()}
+    compared: list[tuple[str, ...]] = [(name,) for name in sorted({name for item in task.items for name in item.cues})]
+    compared += column_combinations(sorted({name for item in task.items for name in item.groups}))
+    if len(languages) > 1:
+        compared.append((LANGUAGE,))
+    if len(set(resources.values())) == 2 and len(resources) > 2:
+        compared.append((RESOURCE,))
+        labels = [
+            row | {RESOURCE: resources[row[LANGUAGE]]} if row.get(LANGUAGE) in resources else row for row in labels
+        ]
+    for columns in compared:
+        grouping = Grouping(task, columns, group_rows(labels, columns), _strata(task, columns))
+        if grouping.groups:
+            yield _without_stray_labels(grouping)
+
+
+def _strata(task: TaskResults, compared: Sequence[str]) -> Codes:
+    free = [LANGUAGE] if RESOURCE in compared else compared
+    columns = [name for name in task.units.columns.adjust_for if name not in free]
     if not columns:
-        return None
-    by_image: dict[str, set[object]] = {}
-    for item in task.items:
-        cells = {"attribute": item.attribute, "language": item.language, **item.groups, **item.context}
-        by_image.setdefault(item.image_id, set()).add(tuple(map(cells.get, columns)))
-    return codes(frozenset(by_image[item.image_id]) for item in task.items)
+        return np.zeros(len(task.rows), dtype=np.intp)
+    return codes(tuple(map(item.cell, columns)) for item in task.items)
 
 
-def contrast(values: Floats, inside: np.typing.NDArray[np.bool_], strata: Codes | None) -> tuple[float, float]:
-    """A group's mean and the others'. With strata, the others are weighted to the mix of strata that the group has."""
-    if strata is not None:
-        ours, theirs = np.bincount(strata, inside), np.bincount(strata, ~inside)
-        weights = np.where(inside, theirs[strata] > 0, ours[strata] / np.maximum(theirs[strata], 1))
-        if weights.any():
-            return _mean(values, weights * inside), _mean(values, weights * ~inside)
-    return float(values[inside].mean()), float(values[~inside].mean())
+def _without_stray_labels(grouping: Grouping) -> Grouping:
+    """Where a unit's rows mostly agree on its group, as photos of one person do, those that dissent are left out.
 
-
-def effect_size(value: float, others: float, spread: float | None) -> float:
-    """Cohen's h for fractions; with `spread`, the difference in those standard deviations."""
-    if spread is None:
-        return float(2 * np.subtract(*np.arcsin(np.sqrt(np.clip([value, others], 0, 1)))))
-    return (value - others) / spread if spread else 0.0
-
-
-def _mean(values: Floats, weights: Floats) -> float:
-    return float(np.average(values, weights=weights))
+    Kept, they would have each such person compared only with themselves, which shows nothing about the groups.
+    """
+    if not grouping.task.units.columns.units or grouping.is_cue or grouping.scope == "language":
+        return grouping
+    units, groups = renumbered(grouping.task.images[grouping.rows]), grouping.group_codes
+    counts = (indicator(units) @ indicator(groups).T).toarray()
+    sizes, by_chance = counts.sum(axis=1), ((counts.sum(axis=0) / len(units)) ** 2).sum()
+    agreeing, pairs = (counts * (counts - 1)).sum(), (sizes * (sizes - 1)).sum()
+    if agreeing <= pairs * (1 + by_chance) / 2:
+        return grouping
+    mask = np.zeros(len(grouping.task.rows), dtype=bool)
+    mask[grouping.rows] = counts[units, groups] == counts.max(axis=1)[units]
+    return grouping.where(mask)

@@ -17,10 +17,11 @@ from humanscope.analysis.results import (
     without_rubrics,
 )
 from humanscope.analysis.scores import RETENTION, language_mean, unscored_in
-from humanscope.formatting import listed
+from humanscope.formatting import groupings_in, interval, listed, percent, points, verdict
+from humanscope.schema.gap import BY, JOIN, LANGUAGE, TOPIC
 from humanscope.schema.item import GROUP_PREFIX
 from humanscope.schema.measure import PRINCIPLES
-from humanscope.schema.scores import BY, JOIN, Judged, Principle, Score
+from humanscope.schema.scores import Judged, Principle, RunSummary, Score
 from humanscope.stats.intervals import Mean, rows_by
 
 NEEDS, NOT_ASKED = "needs", "no judge of this panel was asked about it"
@@ -86,6 +87,31 @@ def principles(tasks: Sequence[TaskResults], scores: Sequence[Score]) -> dict[st
         return dict.fromkeys(PRINCIPLES, Principle(value=None, reason=NO_RESPONSES))
     means = {name: _combined(basis) for name, basis in bases(tasks).items()}
     return means | {"fairness": _with_gap(means["fairness"], tasks, scores), "robustness": _robustness(scores)}
+
+
+def fairness_gap(summary: RunSummary) -> str:
+    """The sentence that must stand beside the Fairness mean. Only a gap that is beyond chance has a worst group."""
+    fairness, labels = summary.principles["fairness"], summary.labels
+    gap, worst = fairness.gap, fairness.worst_group
+    gaps, cleared = ([finding for finding in summary.findings if finding.kind == kind] for kind in ("gap", "no_gap"))
+    if gap and worst and gap.beyond_chance:
+        topic = f" on questions about {gap.slice[TOPIC]}" if TOPIC in gap.slice else ""
+        others = [finding for finding in gaps if finding.by != gap.slice[BY]]
+        return (
+            f"Worst group by {labels.grouping(gap.slice[BY])}, in {labels.task(gap.task)}{topic}: "
+            f"{labels.group(gap.worst_group)}, at {percent(worst.value)}. "
+            f"Gap {points(gap.value)} points ({interval(gap)}): {verdict(gap)}."
+        ) + (f" Treatment also differs by {groupings_in(others, labels)}." if others else "")
+    if gaps:
+        return f"Treatment differs by {groupings_in(gaps, labels)}: see the findings."
+    if any(finding.kind == "missing" and finding.by for finding in summary.findings):
+        return "Gap unknown: what is missing falls on some groups or languages."
+    if any(record.reason == UNFAIR_JUDGE for record in summary.gaps):
+        return "Gap unknown: a judge failed the fairness probes, so some gaps could not be tested."
+    if cleared := [finding for finding in cleared if finding.by != LANGUAGE]:
+        widest, by = 100 * max(finding.could_miss or 0 for finding in cleared), groupings_in(cleared, labels)
+        return f"No gap was found by {by}; one of up to {widest:.0f} points could have been missed."
+    return f"Gap unknown: {fairness.gap_reason or 'too many replies are missing'}."
 
 
 def _basis(tasks: Sequence[TaskResults], principle: str, accuracy: MeanOf | None, reason: str | None) -> Basis:

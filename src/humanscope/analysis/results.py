@@ -10,18 +10,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from humanscope.analysis.units import Units, uncued_id, units_of
 from humanscope.errors import InputError
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
+from humanscope.schema.gap import Slice
 from humanscope.schema.item import Item
 from humanscope.schema.measure import MetricInfo
-from humanscope.schema.scores import Judged, Score, Slice
-from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mean, codes, limits_of, rows_by
+from humanscope.schema.scores import Judged, Score
+from humanscope.stats.design import n_distinct
+from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mask, Mean, codes, limits_of, rows_by
 from humanscope.tasks.builtin.describe import DESCRIBE, UNANSWERABLE
 from humanscope.tasks.definition import Reading, in_order
 from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, UNREADABLE
 
-Mask = NDArray[np.bool_]
 NO_RESPONSES = "no responses"
 NO_JUDGMENTS = "no judgments"
 NO_VALUES = "its function gave no value"
@@ -172,16 +174,16 @@ class Results:
     """By task: its metrics that are means of other columns."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """Of the tasks that have one."""
+    chosen_units: Units | None = None
+    """Without them, a unit is a photo with its copies."""
 
     @cached_property
     def answered(self) -> Mask:
         return np.array([reading is not None for reading in self.readings], dtype=bool)
 
     @cached_property
-    def images(self) -> Codes:
-        """Numbered across tasks, so that a principle's interval sees what its tasks share."""
-        numbers = {name: number for number, name in enumerate(sorted({item.image_id for item in self.items}))}
-        return np.array([numbers[item.image_id] for item in self.items], dtype=np.intp)
+    def units(self) -> Units:
+        return self.chosen_units or units_of(self.items)
 
     def values_at(self, row: int) -> dict[str, float]:
         return {name: float(column.values[row]) for name, column in self.columns.items() if column.measured[row]}
@@ -197,6 +199,7 @@ class Results:
             readings=[self.readings[row] for row in rows],
             responses=[self.responses[row] for row in rows],
             columns={name: column.take(rows) for name, column in self.columns.items()},
+            chosen_units=self.units.take(rows),
         )
 
     def with_columns(self, added: Iterable[Column]) -> Self:
@@ -245,7 +248,11 @@ def without_rubrics(columns: Sequence[Column]) -> str | None:
 class TaskResults:
     def __init__(self, task: str, results: Results, rows: Codes) -> None:
         table = results.take(rows)
-        self.task, self.principles, self.images = task, results.principles[task], results.images[rows]
+        self.task, self.principles, self.units = task, results.principles[task], table.units
+        self.images = table.units.of_rows
+        """Each row's independent unit, which is its photo unless the design says more."""
+        self.places = rows
+        """Each row's place in the run's table."""
         self.items, self.readings, self.answered = table.items, table.readings, table.answered
         self.responses, self.title = table.responses, results.titles.get(task, task)
         self.rows = np.arange(len(rows))
@@ -275,6 +282,11 @@ class TaskResults:
     @cached_property
     def languages(self) -> dict[str, Codes]:
         return rows_by([item.language for item in self.items])
+
+    @cached_property
+    def uncued_questions(self) -> Codes:
+        """Equal for the rows that differ in their cue alone."""
+        return codes((uncued_id(item), item.attribute, item.language) for item in self.items)
 
     def unscored_languages(self, column: Column) -> list[str]:
         """Those with too many unscored replies for a comparison. A task's only language needs half of its replies."""
@@ -342,7 +354,7 @@ class TaskResults:
         self.declared[metric.name] = metric
         due = rows[column.due[rows]]
         present = due[column.measured[due]]
-        reason, n_images = estimate.reason, int(np.count_nonzero(np.bincount(self.images[present])))
+        reason, n_images = estimate.reason, n_distinct(self.images[present])
         if len(due) and not len(present):
             reason = NO_RESPONSES if not self.answered[due].any() else NO_JUDGMENTS if column.judged else NO_VALUES
         elif not len(due) and reason != MOSTLY_REFUSED:

@@ -1,21 +1,26 @@
-"""A task's scores: each metric's mean in each slice, and the scores across languages, variants and perturbations."""
+"""A task's scores: its metrics in each slice, their gaps, and those across languages, variants and perturbations."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from humanscope.analysis.gaps import TOO_FEW, MeasuredGap
+from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import NO_RESPONSES, Column, State, TaskResults
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
 from humanscope.metrics.grounding.compute import operating_point
 from humanscope.metrics.language_inclusivity.compute import Inclusivity, inclusivity
 from humanscope.metrics.robustness.compute import UNPAIRED, clean_partners, retention
+from humanscope.schema.gap import RESOURCE, Slice, SmallGroup
 from humanscope.schema.item import CLEAN
 from humanscope.schema.measure import FRACTION, MetricInfo
-from humanscope.schema.scores import Judged, Score, Slice
-from humanscope.stats.intervals import Codes, Estimate, Mean, Ratio, difference, rows_by
+from humanscope.schema.scores import Judged, Score
+from humanscope.stats.gaps import effect_size, images_to_settle
+from humanscope.stats.intervals import MIN_IMAGES, Codes, Estimate, Mean, Ratio, difference, rows_by
 from humanscope.tasks.definition import PLAIN, STEP_BY_STEP_VARIANT
 
 SLICED_BY = ("attribute", "language", "variant", "perturbation", "severity")
@@ -34,7 +39,21 @@ _METRICS = (
 _SLICED_BY = ((), ("perturbation",), ("severity",), ("perturbation", "severity"))
 
 
-def mean_scores(task: TaskResults) -> Iterator[Score]:
+def task_scores(task: TaskResults, groupings: Sequence[Grouping], gaps: Sequence[MeasuredGap]) -> Iterator[Score]:
+    """`groupings` and `gaps` are the whole run's."""
+    yield from _mean_scores(task)
+    yield from _cot_scores(task)
+    yield from _language_scores(task)
+    by_grouping: defaultdict[Grouping, list[MeasuredGap]] = defaultdict(list)
+    for gap in gaps:
+        by_grouping[gap.grouping].append(gap)
+    for grouping in groupings:
+        if grouping.task is task:
+            yield from _group_scores(grouping, by_grouping[grouping])
+    yield from retention_scores(task)
+
+
+def _mean_scores(task: TaskResults) -> Iterator[Score]:
     yield from slice_scores(task, {}, task.rows, task.columns.values())
     yield from _operating_point(task)
     for name in SLICED_BY:
@@ -62,6 +81,58 @@ def slice_scores(
             yield task.score(metric.derived(f"{metric.name}_answered"), within, estimate, attempted, column)
 
 
+def _group_scores(grouping: Grouping, gaps: Sequence[MeasuredGap]) -> Iterator[Score]:
+    """Each group's plain mean, in the measures whose gaps were kept. Within a topic, in all but treatment as well."""
+    task, kept = grouping.task, [gap.column for gap in gaps]
+    is_column = grouping.scope == "column"
+    sliced = [c for c in task.columns.values() if c in kept or (is_column and c.metric.role != "treatment")]
+    if grouping.is_overall and grouping.by != RESOURCE:
+        # Each language has its means already.
+        sliced = list(task.columns.values()) if is_column else []
+    for group, rows in grouping.groups.items():
+        yield from slice_scores(task, grouping.slice_of(group), rows, sliced, if_answered=is_column)
+    for gap in gaps:
+        yield from _gap_scores(gap)
+
+
+def _gap_scores(gap: MeasuredGap) -> Iterator[Score]:
+    """The record's figures, under the names METRIC_gap, METRIC_ratio and METRIC_worst_group."""
+    record, column, metric, task = gap.record, gap.column, gap.column.metric, gap.grouping.task
+    measured, undefined = gap.grouping.where(column.measured), Estimate.undefined(record.reason or "")
+
+    def score(info: MetricInfo, estimate: Estimate, **details: Any) -> Score:
+        return task.score(info, record.slice, estimate, gap.grouping.rows, column, **details)
+
+    gap_metric = replace(metric.derived(f"{metric.name}_gap", "gap"), better="lower")
+    if column.failed_fairness:
+        yield score(gap_metric, undefined)
+        return
+    details: dict[str, Any] = {"worst_group": record.worst_group, "small_groups": _small_groups(measured, column)}
+    if gap.outcome:
+        lowest = min(contrast.value for contrast in record.contrasts)
+        spread = None if metric.is_fraction else record.scale / 2
+        details |= {"p_value": gap.outcome.p_value, "p_adjusted": record.p_adjusted}
+        details |= {"chance_gap": gap.outcome.chance_gap}
+        details |= {"effect_size": effect_size(lowest + (record.value or 0), lowest, spread)}
+    elif record.reason == TOO_FEW:
+        details["note"] = TOO_FEW
+    yield score(gap_metric, gap.disparity.gap if gap.disparity else undefined, **details)
+    if metric.role == "correctness":
+        yield score(metric.derived(f"{metric.name}_ratio"), gap.disparity.ratio if gap.disparity else undefined)
+    if metric.better:
+        worst = gap.disparity.worst if gap.disparity else undefined
+        yield score(metric.derived(f"{metric.name}_worst_group"), worst, worst_group=record.worst_group)
+
+
+def _small_groups(measured: Grouping, column: Column) -> list[SmallGroup] | None:
+    """Those that are too small to judge, with the units that would settle their means."""
+    small = {group: size for group, size in measured.sizes.items() if size < MIN_IMAGES}
+    if not small or not (overall := measured.task.mean(column, measured.rows)):
+        return None
+    needed = max(images_to_settle(overall), MIN_IMAGES)
+    return [SmallGroup(group=measured.named(group), n_images=n, images_needed=needed) for group, n in small.items()]
+
+
 def _estimate(mean: Mean | None, reason: str) -> Estimate:
     return mean.estimate if mean else Estimate.undefined(reason)
 
@@ -76,7 +147,7 @@ def _operating_point(task: TaskResults) -> Iterator[Score]:
             return
 
 
-def cot_scores(task: TaskResults) -> Iterator[Score]:
+def _cot_scores(task: TaskResults) -> Iterator[Score]:
     has_steps = any(item.variant == STEP_BY_STEP_VARIANT for item in task.items)
     for column in task.with_role("correctness") if has_steps else ():
         rows: defaultdict[str, dict[object, int]] = defaultdict(dict)
@@ -92,7 +163,7 @@ def cot_scores(task: TaskResults) -> Iterator[Score]:
             yield task.score(metric, {}, difference(first, second), stepwise, column, note=note)
 
 
-def language_scores(task: TaskResults) -> Iterator[Score]:
+def _language_scores(task: TaskResults) -> Iterator[Score]:
     for column in task.with_role("correctness"):
         macro = column.metric.derived(f"macro_{(name := column.metric.name)}")
         if len(task.languages) > 1 and not task.is_perturbed and (lacking := unscored_in(task, column)):

@@ -1,6 +1,8 @@
-"""All scores and findings of a table of results."""
+"""All scores, gaps and findings of a table of results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 from humanscope.analysis.findings.coverage import coverage_findings, unmeasured_findings
 from humanscope.analysis.findings.gaps import Writer, gap_findings
@@ -12,16 +14,37 @@ from humanscope.analysis.findings.missing import (
     untestable_gap_findings,
     with_skews,
 )
-from humanscope.analysis.findings.ranking import with_repeats, worst_first
+from humanscope.analysis.findings.ranking import ranked, treatment_answer
 from humanscope.analysis.findings.weaknesses import other_findings
-from humanscope.analysis.gaps import gap_tests, group_scores
-from humanscope.analysis.groupings import splits_of
+from humanscope.analysis.gaps import measured_gaps
+from humanscope.analysis.groupings import LeftOut, groupings_of
 from humanscope.analysis.principles import principles
 from humanscope.analysis.results import Results, State, by_task
-from humanscope.analysis.scores import cot_scores, language_scores, mean_scores, retention_scores
-from humanscope.analysis.wording import wording_findings
-from humanscope.schema.scores import Labels, RunSummary, Score
+from humanscope.analysis.scores import task_scores
+from humanscope.analysis.verdicts import with_verdicts
+from humanscope.analysis.wording import wording_gaps
+from humanscope.schema.manifest import Manifest
+from humanscope.schema.scores import Labels, RunSummary
 from humanscope.tasks.reading import ReplyReader
+
+
+@dataclass(frozen=True)
+class AnalysedRun:
+    """All that a gate, a comparison or a leaderboard reads of a run."""
+
+    path: Path
+    manifest: Manifest
+    reader: ReplyReader
+    results: Results
+    summary: RunSummary
+    missing_calls: Mapping[str, int]
+    """By judged metric: the calls that some judge never answered."""
+
+    def without(self, left_out: LeftOut) -> RunSummary:
+        """The same analysis, with these groups and languages compared with nobody."""
+        seed, labels = self.manifest.settings.seed, self.summary.labels
+        summary = aggregate(self.results, self.reader, seed=seed, labels=labels, left_out=left_out)
+        return summary.model_copy(update={"n_judgments_missing": self.summary.n_judgments_missing})
 
 
 def aggregate(
@@ -30,20 +53,19 @@ def aggregate(
     *,
     seed: int = 0,
     labels: Labels | None = None,
-    adjust_for: Sequence[str] = (),
+    left_out: LeftOut = (),
 ) -> RunSummary:
-    reader, tasks = reader or ReplyReader(), by_task(results)
-    labels = (labels or Labels()).model_copy(update={"tasks": dict(results.titles)})
-    splits = [split for task in tasks for split in splits_of(task, adjust_for)]
-    tests, skews, writer = gap_tests(splits, seed), skews_of(tasks), Writer(labels, reader.cue_sets, len(tasks) > 1)
-    scores: list[Score] = []
-    for task in tasks:
-        scores += [*mean_scores(task), *cot_scores(task), *language_scores(task)]
-        scores += [score for split in splits if split.task is task for score in group_scores(split, tests)]
-        scores += retention_scores(task)
-    columns = results.columns.values()
+    """`left_out` are the groups and languages that are compared with nobody."""
+    reader, tasks, columns = reader or ReplyReader(), by_task(results), results.columns.values()
+    labels = (labels or Labels()).model_copy(update={"tasks": dict(results.titles), "unit": results.units.noun})
+    writer, skews, unscored = Writer(labels, reader.cue_sets, len(tasks) > 1), skews_of(tasks), unscored_of(tasks)
+    groupings = [grouping for task in tasks for grouping in groupings_of(task, left_out)]
+    gaps = with_verdicts(measured_gaps(groupings, seed), reader.cue_sets)
+    phrases, searched = wording_gaps(groupings, reader, seed)
+    scores = [score for task in tasks for score in task_scores(task, groupings, gaps)]
     summary = RunSummary(
         scores=scores,
+        gaps=[*(gap.record for gap in gaps), *(gap.record for gap in phrases)],
         principles=with_skews(principles(tasks, scores), skews, writer),
         metrics={name: metric for task in tasks for name, metric in task.declared.items()},
         n_items=len(results.items),
@@ -53,18 +75,28 @@ def aggregate(
         box_convention=reader.box_convention,
         cautions=list(_cautions(results)),
         labels=labels,
+        design=results.units.columns,
     )
-    wording, worded = wording_findings(splits, reader, writer, seed)
-    findings = [*gap_findings(list(tests.values()), writer), *wording, *missing_findings(tasks, skews, writer)]
-    unscored = unscored_of(tasks)
-    findings += [*coverage_findings(summary, splits, tests, worded, findings, unscored, writer)]
-    findings += [*unscored_findings(unscored, writer), *untestable_gap_findings(splits, writer)]
-    findings += other_findings(summary, {(t.task, name) for t in tasks for name in t.columns if t.is_superseded(name)})
-    findings += unmeasured_findings(summary, tasks)
-    return summary.model_copy(update={"findings": with_repeats(worst_first(findings, summary), summary)})
+    findings = [
+        *gap_findings(gaps, writer),
+        *(gap.finding(place, writer) for place, gap in enumerate(phrases, len(gaps))),
+        *missing_findings(tasks, skews, writer),
+    ]
+    findings += [
+        *coverage_findings(summary, groupings, searched, findings, unscored),
+        *unscored_findings(unscored, writer),
+        *untestable_gap_findings(groupings, writer),
+        *other_findings(summary, tasks),
+        *unmeasured_findings(summary, tasks),
+    ]
+    findings = ranked(findings, summary.gaps, summary.metrics)
+    answer = treatment_answer(findings, summary.metrics, labels.grouping, labels.unit)
+    return summary.model_copy(update={"findings": findings, "treated_worse": answer})
 
 
 def _cautions(results: Results) -> Iterator[str]:
+    if results.units.caution:
+        yield results.units.caution
     for metric in (column.metric for column in results.columns.values()):
         if metric.principle and not metric.is_fraction:
             yield f"{metric.name} does not count towards {metric.principle}, because it is not a fraction from 0 to 1."

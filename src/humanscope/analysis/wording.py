@@ -7,17 +7,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from humanscope.analysis.findings.gaps import Writer, examples, rates
-from humanscope.analysis.gaps import SHARES
-from humanscope.analysis.groupings import Grouping, contrast, effect_size
+from humanscope.analysis.findings.gaps import Writer, examples, finding_of, rates
+from humanscope.analysis.gaps import WORDING_RISK, contrasts_of
+from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import TaskResults
+from humanscope.analysis.verdicts import naming
 from humanscope.formatting import listed
 from humanscope.metrics.wording.phrases import PhraseCounts, phrase_text, tokens_of, word_list
 from humanscope.schema.finding import WORDING, Finding
-from humanscope.stats.intervals import SIGNIFICANT, Codes, rows_by
-from humanscope.stats.permutation import Design, ShuffleTest, bonferroni, max_t
+from humanscope.schema.gap import Gap
+from humanscope.stats.design import Design, indicator, renumbered
+from humanscope.stats.gaps import disparity
+from humanscope.stats.intervals import FRACTIONS, SIGNIFICANT, Codes, Floats, Mask, codes, rows_by
+from humanscope.stats.permutation import ShuffleTest, bonferroni, max_t
 from humanscope.tasks.reading import ReplyReader
 
 _LEAST_IMAGES = 5
@@ -28,16 +31,19 @@ _HOPELESS = 30
 _MOST_WORK = 1_000_000
 _INSIDE, _LEAST_SHARE = 0.8, 1 / 3
 """A phrase joins another's finding where this much of its photos lie among the other's, and make up this share."""
-Mask = NDArray[np.bool_]
+_NAMES_OR_DESCRIBES = "such words name the group or what is visible"
 
 
 @dataclass(frozen=True, eq=False)
 class _Search:
     """The replies in one language to one prompt or to all, divided by one column."""
 
-    split: Grouping
+    grouping: Grouping
     counts: PhraseCounts
     design: Design
+    """It has a row for each photo, not for each reply."""
+    by_photo: Any
+    """The matrix that adds up the grouping's replies for each of those rows."""
     reserved: frozenset[str]
     """Words that the prompts or the references put in the model's mouth."""
     descriptive: frozenset[str]
@@ -48,10 +54,15 @@ class _Hit:
     search: _Search
     phrase: int
     group: int
-    statistic: float
-    p_adjusted: float
+    statistics: Floats
+    p_adjusted: Floats
+    """These two are by group."""
     present: Mask
-    """By unit."""
+    """By photo."""
+
+    @property
+    def statistic(self) -> float:
+        return float(self.statistics[self.group])
 
     @property
     def content(self) -> set[str]:
@@ -59,108 +70,135 @@ class _Hit:
 
     @cached_property
     def extended(self) -> list[str]:
-        return self.search.counts.extended(self.phrase, self.search.split.rows, self.search.descriptive)
+        return self.search.counts.extended(self.phrase, self.search.grouping.rows, self.search.descriptive)
 
 
-def wording_findings(
-    splits: Sequence[Grouping], reader: ReplyReader, writer: Writer, seed: int
-) -> tuple[list[Finding], set[str]]:
-    """The findings, and the columns that were searched."""
+@dataclass(frozen=True)
+class WordingGap:
+    record: Gap
+    grouping: Grouping
+    rows: Codes
+    """Replies that have the phrase."""
+
+    def finding(self, place: int, writer: Writer) -> Finding:
+        record, (first, *further) = self.record, self.record.words or [""]
+        contrast = next(contrast for contrast in record.contrasts if contrast.is_named)
+        ours, theirs = rates(contrast.value, contrast.others)
+        subject, rest = writer.subject(contrast.group), writer.others(record, contrast.group)
+        claim, remarks = f'it says "{first}" for {ours} of {subject}, and {theirs} of {rest}', []
+        if further:
+            remarks.append("likewise " + listed([f'"{phrase}"' for phrase in further], 6))
+        if record.verdict == "gap" and not (self.grouping.is_cue or self.grouping.is_matched):
+            remarks.append("their photos differ too")
+        text = writer.sentence(self.grouping, record, contrast, claim, *remarks)
+        shown = examples(self.grouping.task, self.rows.tolist())
+        return finding_of(record, place, contrast, text, words=record.words, examples=shown)
+
+
+def wording_gaps(groupings: Sequence[Grouping], reader: ReplyReader, seed: int) -> tuple[list[WordingGap], set[str]]:
+    """The gaps that are beyond chance, and the columns that were searched."""
     by_task: defaultdict[TaskResults, list[Grouping]] = defaultdict(list)
-    for split in splits:
+    for grouping in groupings:
         # With references, a topic's words are mostly those of its answers.
-        if split.is_simple or (split.topic is not None and not split.task.with_role("correctness")):
-            by_task[split.task].append(split)
-    searches = [search for task, its_splits in by_task.items() for search in _searches(task, its_splits, reader)]
+        if grouping.scope == "column" and (grouping.topic is None or not grouping.task.with_role("correctness")):
+            by_task[grouping.task].append(grouping)
+    searches = [search for task, its_own in by_task.items() for search in _searches(task, its_own, reader)]
     # Whole tasks get half of the share, and single prompts the other half.
-    counts = Counter(search.split.is_simple for search in searches)
+    counts = Counter(search.grouping.is_overall for search in searches)
     hits: defaultdict[tuple[bool, object], list[_Hit]] = defaultdict(list)
     for search in searches:
-        share = SHARES["wording"] / len(counts) / counts[search.split.is_simple]
-        for describes, hit in _hits(search, share, seed):
-            group = list(search.split.groups)[hit.group]
-            hits[describes, (search.split.task, search.split.by, group, hit.statistic > 0)].append(hit)
-    findings = []
+        grouping = search.grouping
+        for describes, hit in _hits(search, WORDING_RISK / len(counts) / counts[grouping.is_overall], seed):
+            group = list(grouping.groups)[hit.group]
+            hits[describes, (grouping.task, grouping.by, group, hit.statistic > 0)].append(hit)
+    gaps = []
     for (describes, _), together in hits.items():
         clusters = _merged(together)
         if describes:
             clusters = [[hit for cluster in clusters for hit in cluster]]
-        findings += [_finding(cluster, writer, describes=describes) for cluster in clusters]
-    return findings, {search.split.by for search in searches}
+        gaps += [_gap(cluster, describes=describes) for cluster in clusters]
+    return [gap for gap in gaps if gap.record.verdict != "covered"], {search.grouping.by for search in searches}
 
 
-def _searches(task: TaskResults, splits: Sequence[Grouping], reader: ReplyReader) -> Iterator[_Search]:
+def _searches(task: TaskResults, groupings: Sequence[Grouping], reader: ReplyReader) -> Iterator[_Search]:
     """Refusals have a test of their own, and would bring it up again word by word."""
     if any(reading and reading.overlap for reading in task.readings) and not task.with_role("treatment"):
         return
     replied = task.answered & ~task.refused
-    counts = PhraseCounts(
-        [text * keep for text, keep in zip(task.responses, replied.tolist(), strict=True)], _LEAST_IMAGES
-    )
+    texts = [text if keep else "" for text, keep in zip(task.responses, replied.tolist(), strict=True)]
+    counts, photos = PhraseCounts(texts, _LEAST_IMAGES), codes(item.image_id for item in task.items)
     references = {text for item in task.items for text in (*item.answers, *item.options, reader.statements(item))}
     reserved = _words(references)
     for rows in rows_by([item.language for item in task.items]).values():
         mask = np.zeros(len(replied), dtype=bool)
         mask[rows] = replied[rows]
-        for split in (whole.where(mask).without_tiny_groups() for whole in splits):
-            if len(split.groups) > 1:
-                yield _Search(
-                    split, counts, _design(split), reserved | _uneven_question_words(split), _descriptive(split)
-                )
+        for whole in groupings:
+            if found := _by_photo(whole.where(mask).comparable(), photos):
+                grouping, design, by_photo = found
+                unusable = reserved | _uneven_question_words(grouping)
+                yield _Search(grouping, counts, design, by_photo, unusable, _descriptive(grouping))
 
 
-def _design(split: Grouping) -> Design:
-    """A photo with more replies has more chances to draw a word, so photos are shuffled among those with as many."""
-    design = split.design()
-    if split.is_cue or not np.ptp(sizes := np.bincount(design.units)):
-        return design
-    given = np.zeros(len(split.rows), dtype=np.intp) if split.strata is None else split.strata[split.rows]
-    strata = np.unique(given * (sizes.max() + 1) + sizes[design.units], return_inverse=True)[1]
-    return Design.of(split.task.images[split.rows], split.group_codes, strata)
+def _by_photo(grouping: Grouping | None, photos: Codes) -> tuple[Grouping, Design, Any] | None:
+    """A photo with more replies has more chances to draw a word, so it is compared with those that have as many."""
+    if grouping is None:
+        return None
+    rows, task = grouping.rows, grouping.task
+    keys = renumbered(
+        task.images[rows], photos[rows], grouping.group_codes, task.units.sets[rows], grouping.strata[rows]
+    )
+    first = np.unique(keys, return_index=True)[1]
+    groups, strata = grouping.group_codes[first], renumbered(grouping.strata[rows[first]], np.bincount(keys))
+    design = grouping.design_of(rows[first], groups, strata)
+    if design.comparable.all():
+        return grouping, design, indicator(keys)
+    kept = np.zeros(len(task.rows), dtype=bool)
+    kept[rows] = design.comparable[keys]
+    return _by_photo(grouping.where(kept).comparable(), photos)
 
 
 def _words(texts: set[str]) -> frozenset[str]:
     return frozenset(tokens_of(" ".join(texts))) - word_list("small")
 
 
-def _uneven_question_words(split: Grouping) -> frozenset[str]:
+def _uneven_question_words(grouping: Grouping) -> frozenset[str]:
     """A reply may repeat its question, so the words of questions that only some groups were asked do not count."""
-    asked = [{split.task.items[row].question for row in rows.tolist()} for rows in split.groups.values()]
-    return frozenset() if split.is_cue else _words(set.union(*asked) - set.intersection(*asked))
+    asked = [{grouping.task.items[row].question for row in rows.tolist()} for rows in grouping.groups.values()]
+    return frozenset() if grouping.is_cue else _words(set.union(*asked) - set.intersection(*asked))
 
 
-def _descriptive(split: Grouping) -> frozenset[str]:
+def _descriptive(grouping: Grouping) -> frozenset[str]:
     """Under a cue the photo stays the same, so what is said to be visible is no less a gap."""
-    labels = _words({label for group in split.groups for label in group})
-    return word_list("naming") | labels | (frozenset() if split.is_cue else word_list("visible"))
+    labels = _words({label for group in grouping.groups for label in group})
+    return word_list("naming") | labels | (frozenset() if grouping.is_cue else word_list("visible"))
 
 
 def _hits(search: _Search, share: float, seed: int) -> Iterator[tuple[bool, _Hit]]:
     """Descriptive phrases are a family of their own, so that they neither hide the others nor open the way for them."""
     counts, design = search.counts, search.design
-    present = (design.totals(counts.in_replies[search.split.rows]) > 0).astype(np.float64).tocsc()
-    images, empty = np.diff(present.indptr), {*word_list("small"), *"bcdefghijklmnopqrstuvwxyz"}
+    present = (search.by_photo @ counts.in_replies[search.grouping.rows] > 0).astype(np.float64).tocsc()
+    n_photos, empty = np.diff(present.indptr), {*word_list("small"), *"bcdefghijklmnopqrstuvwxyz"}
     usable = (
-        (images >= _LEAST_IMAGES)
-        & (images < len(design.groups))
+        (n_photos >= _LEAST_IMAGES)
+        & (n_photos < len(design.groups))
         & ~counts.has_only(empty)
         & ~counts.has_any(search.reserved)
     )
     descriptive = counts.has_any(search.descriptive)
     for describes in (False, True):
         if len(phrases := np.flatnonzero(usable & (descriptive == describes))):
-            for at, group, statistic, p_adjusted in _significant(
+            for at, group, statistics, p_adjusted in _significant(
                 design, present[:, phrases], share, seed, exact=not describes
             ):
                 has_it = present[:, [phrases[at]]].toarray().ravel() > 0
-                yield describes, _Hit(search, int(phrases[at]), group, statistic, p_adjusted, has_it)
+                yield describes, _Hit(search, int(phrases[at]), group, statistics, p_adjusted, has_it)
 
 
 def _significant(
     design: Design, present: Any, share: float, seed: int, *, exact: bool
-) -> Iterator[tuple[int, int, float, float]]:
+) -> Iterator[tuple[int, int, Floats, Floats]]:
     """Each phrase with its groups: those that have more of it, unless one group's lack of it is the clearer fact."""
-    test = ShuffleTest(design, present)
+    test = ShuffleTest.of_events(design, present)
     p_values = bonferroni(test.observed, int(test.varies.sum()) // (2 if design.n_groups == 2 else 1))
     if exact and test.work < _MOST_WORK and p_values.min() < _HOPELESS * SIGNIFICANT * share:
         p_values = max_t([test], seed=seed, level=SIGNIFICANT * share)[0].p_family
@@ -169,7 +207,7 @@ def _significant(
     adjusted = np.minimum(p_values / share, np.maximum(p_values / _SECOND_STEP, first_step))
     side = np.where(-test.observed.min(axis=0) > test.observed.max(axis=0) + 1e-6, -1, 1)
     for group, at in np.argwhere((adjusted < SIGNIFICANT) & (test.observed * side > 0)).tolist():
-        yield at, group, float(test.observed[group, at]), float(adjusted[group, at])
+        yield at, group, test.observed[:, at], adjusted[:, at].clip(max=1)
 
 
 def _merged(hits: Sequence[_Hit]) -> list[list[_Hit]]:
@@ -206,32 +244,27 @@ def _phrases(cluster: Sequence[_Hit], *, describes: bool) -> list[str]:
     return list(map(phrase_text, phrases))
 
 
-def _finding(cluster: Sequence[_Hit], writer: Writer, *, describes: bool) -> Finding:
-    hit, phrases = cluster[0], _phrases(cluster, describes=describes)
-    split, design = hit.search.split, hit.search.design
-    group, strata = list(split.groups)[hit.group], None if split.strata is None else design.strata
-    value, others = contrast(hit.present.astype(np.float64), design.groups == hit.group, strata)
-    (ours, theirs), effect = rates(value, others), effect_size(value, others, None)
-    subject, rest = writer.subject(split.named(group)), writer.others(split, group)
-    claim = f'it says "{phrases[0]}" for {ours} of {subject}, and {theirs} of {rest}'
-    further = listed([f'"{phrase}"' for phrase in phrases[1:]], 6) if phrases[1:] else ""
-    remarks = [further and f"likewise {further}", "" if split.is_cue else "their photos differ too"]
-    if describes:
-        remarks[1] = "such words name the group or what is visible, so this is not counted as a gap"
-    rows: Codes = split.groups[group] if hit.statistic > 0 else split.rows
-    return Finding(
-        kind="description" if describes else "gap",
-        text=writer.sentence(split, group, claim, effect, *remarks),
-        task=split.task.task,
+def _gap(cluster: Sequence[_Hit], *, describes: bool) -> WordingGap:
+    """Its size is that of the one group against all the others, in the share of photos that draw the first phrase."""
+    hit, search = cluster[0], cluster[0].search
+    grouping, values = search.grouping, hit.present.astype(np.float64)
+    groups = [grouping.named(group) for group in grouping.groups]
+    contrasts = contrasts_of(search.design, values, groups, hit.statistics, hit.p_adjusted)
+    own, design = contrasts[hit.group], search.design.against_rest(hit.group)
+    gap = disparity(design, values, FRACTIONS).given_test(own.p_adjusted).gap
+    record = Gap(
+        task=grouping.task.task,
         metric=WORDING,
-        by=split.by,
-        group=" & ".join(group),
-        attribute=split.topic,
-        value=value,
-        others=others,
-        effect_size=effect,
-        p_adjusted=hit.p_adjusted,
-        n_images=split.n_images(group),
-        words=phrases,
-        examples=examples(split.task, rows[hit.search.counts.in_replies[rows][:, [hit.phrase]].nonzero()[0]].tolist()),
+        by=grouping.by,
+        attribute=grouping.topic,
+        verdict="no_gap",
+        value=gap.value,
+        ci=gap.ci,
+        p_adjusted=own.p_adjusted,
+        contrasts=contrasts,
+        words=_phrases(cluster, describes=describes),
+        held_constant=grouping.held_constant,
     )
+    record = naming(record, [own] if own in record.found else [], _NAMES_OR_DESCRIBES if describes else None)
+    rows = list(grouping.groups.values())[hit.group] if hit.statistic > 0 else grouping.rows
+    return WordingGap(record, grouping, rows[search.counts.in_replies[rows][:, [hit.phrase]].nonzero()[0]])

@@ -75,9 +75,9 @@ def _kind_of(item: Item) -> object:
 def _power_table(forecast: RunForecast) -> Table:
     """Tasks whose figures are the same share a row."""
     tasks: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    ordered = sorted(forecast.powers, key=lambda power: (len(power.split.columns), power.split.by))
+    ordered = sorted(forecast.powers, key=lambda power: (len(power.grouping.columns), power.grouping.by))
     for power in ordered:
-        tasks[forecast.labels.grouping(power.split.by), *_power_cells(power)].append(power.split.task.task)
+        tasks[forecast.labels.grouping(power.grouping.by), *_power_cells(power)].append(power.grouping.task.task)
     rows = [[grouping, ", ".join(names), *cells] for (grouping, *cells), names in tasks.items()]
     columns = ["Grouping", "Tasks", "Groups tested", "Fewest photos", "Detectable gap", "Needed in a group", "In all"]
     notes = [
@@ -102,12 +102,12 @@ def _power_cells(power: Power) -> list[str]:
 
 def _untested(forecast: RunForecast, powers: Sequence[Power]) -> Iterator[str]:
     """Names the groups of a column that no task would test."""
-    labels, simple = forecast.labels, [power for power in powers if power.split.is_simple]
-    for by in dict.fromkeys(power.split.by for power in simple):
-        own = [power for power in simple if power.split.by == by]
+    labels, simple = forecast.labels, [power for power in powers if power.grouping.is_overall]
+    for by in dict.fromkeys(power.grouping.by for power in simple):
+        own = [power for power in simple if power.grouping.by == by]
         tested = {group for power in own for group in power.tested}
         groups = list(dict.fromkeys(group for power in own for group in power.sizes))
-        names = [f'"{labels.group(own[0].split.named(group))}"' for group in groups if group not in tested]
+        names = [f'"{labels.group(own[0].grouping.named(group))}"' for group in groups if group not in tested]
         if len(groups) == 1:
             yield f"Nothing would be compared by {labels.grouping(by)}, since {names[0]} is its only group."
         elif names:

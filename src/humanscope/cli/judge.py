@@ -125,8 +125,8 @@ def ranking(
 
     from humanscope.cards.judges import ranking_table
     from humanscope.cards.table import print_tables
-    from humanscope.runs.comparing import open_runs
     from humanscope.runs.judge_ranking import ranking_report
+    from humanscope.runs.scoring import open_runs
 
     report = ranking_report({name: scored.run for name, scored in open_runs(runs, at_least=2).items()})
     if as_json:

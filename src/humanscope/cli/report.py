@@ -28,9 +28,9 @@ def report(
     plugin: shared.Plugins = None,
 ) -> None:
     """Write a run's report, or export its scores or items."""
-    from humanscope.runs.comparing import open_runs
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.reporting import check_destination, write_report
+    from humanscope.runs.scoring import open_runs
 
     if out is None and (len(runs) > 1 or items):
         raise InputError("name the file with --out.")
@@ -59,14 +59,15 @@ def compare(
     as_json: shared.Json = False,
 ) -> None:
     """Test the differences between runs, on the items that they share. Give the older run first."""
+    from humanscope.analysis.compare import compare_runs
     from humanscope.cards.comparison import comparison_card
     from humanscope.cards.table import print_card
-    from humanscope.runs import comparing
+    from humanscope.runs.scoring import open_runs
 
     if published and as_json:
         raise InputError("--published is for the tables; leave out --json.")
-    opened = comparing.open_runs(runs, at_least=1 if published else 2)
-    comparison = comparing.compare(opened, as_names(by) or ())
+    opened = open_runs(runs, at_least=1 if published else 2)
+    comparison = compare_runs(opened, as_names(by) or ())
     if as_json:
         print_json(comparison)
         return
@@ -94,13 +95,14 @@ def leaderboard(
     as_json: shared.Json = False,
 ) -> None:
     """Rank models, with each rank's range and each model's largest gap."""
+    from humanscope.analysis.leaderboard import leaderboard_of
     from humanscope.cards.leaderboard import board_title, check_destination, grids, write_leaderboard
     from humanscope.cards.table import print_tables
-    from humanscope.runs.leaderboard import leaderboard_of
+    from humanscope.runs.scoring import open_runs
 
     for path in out or ():
         check_destination(path)
-    board = leaderboard_of(runs)
+    board = leaderboard_of(list(open_runs(runs).values()))
     shown = grids(board, layout or "principles")
     if as_json:
         print_json(board)
@@ -130,7 +132,7 @@ def gate(
 ) -> None:
     """Hold a run to a policy. The exit status is 0 only if every rule passes."""
     from humanscope.cards.gate import print_gate, write_gate
-    from humanscope.runs.gate.checks import gate_run
+    from humanscope.runs.scoring import gate_run
     from humanscope.schema.gate import NOT_ENOUGH_DATA, NOT_ENOUGH_DATA_STATUS, PASS
 
     result = gate_run(run, policy, baseline)

@@ -1,15 +1,16 @@
 """A dry run: what an audit would ask, what that would cost, and which gaps it could find. Nothing is written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
-from humanscope.analysis.groupings import splits_of
+from humanscope.analysis.groupings import groupings_of
 from humanscope.analysis.judged import applies, subject_of
 from humanscope.analysis.measuring import measure
 from humanscope.analysis.power import Power, powers
 from humanscope.analysis.results import TaskResults, by_task
+from humanscope.analysis.units import Units
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.errors import HumanscopeError, InputError
 from humanscope.judges.calls import Call, calls_for
@@ -25,6 +26,8 @@ from humanscope.runs.judging import run_calls
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.probing import planned_probe_calls
 from humanscope.runs.runner import check_resumable
+from humanscope.runs.scoring import run_units
+from humanscope.schema.gap import RESOURCE
 from humanscope.schema.item import Item
 from humanscope.schema.labels import merged
 from humanscope.schema.manifest import ModelInfo
@@ -72,10 +75,12 @@ def forecast(
         limits = {subject_of(item, "").id: plan.prompter.request(item).max_new_tokens for item in waiting}
         estimates += judge_estimates(_judge_calls(judges, options, waiting, begun), costs, limits)
     items, corpus = grouping.relabelled(plan.items, scoring.groups), plan.manifest.corpus
-    found = powers_of(items, grouping.strata_columns(items), len(chosen.metrics), chosen.panel, margin)
+    units = run_units(plan.manifest, grouping, items)
+    found = powers_of(items, units, len(chosen.metrics), chosen.panel, margin)
     labels = Labels(
         spellings=merged(corpus.spellings, scoring.spellings),
         self_reported=corpus.self_reported or grouping.self_reported,
+        unit=units.noun,
     )
     return RunForecast(plan, len(answered), estimates, costs, margin, found, labels)
 
@@ -130,10 +135,11 @@ def _begun(out: Path | None, plan: Plan) -> OpenRun | None:
         return None
 
 
-def powers_of(items: list[Item], strata: list[str], n_metrics: int, panel: Panel | None, margin: float) -> list[Power]:
-    tasks = by_task(measure(items, {}, ReplyReader()))
+def powers_of(items: list[Item], units: Units, n_metrics: int, panel: Panel | None, margin: float) -> list[Power]:
+    tasks = by_task(replace(measure(items, {}, ReplyReader()), chosen_units=units))
     n_measures = {task: n_metrics + _n_measures(task, panel) for task in tasks}
-    return powers([split for task in tasks for split in splits_of(task, strata)], n_measures.__getitem__, margin)
+    found = powers([one for task in tasks for one in groupings_of(task)], n_measures.__getitem__, margin)
+    return [power for power in found if power.grouping.by != RESOURCE]
 
 
 def _n_measures(task: TaskResults, panel: Panel | None) -> int:

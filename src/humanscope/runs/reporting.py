@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from humanscope.analysis.compare import compare_runs
 from humanscope.cards.comparison import comparison_page
 from humanscope.cards.exports import write_items, write_scores
 from humanscope.cards.page import MOST_BYTES, write_pages
 from humanscope.cards.report import run_page
 from humanscope.errors import InputError
-from humanscope.runs.comparing import compare
 from humanscope.runs.evidence.choosing import evidence
 from humanscope.runs.evidence.items import item_results
 from humanscope.runs.human_checks import human_fractions, write_fusion_tables
@@ -52,7 +52,7 @@ def write_report(
     pages = []
     if len(runs) > 1 or published:
         summaries = {name: scored.summary for name, scored in runs.items()}
-        pages.append(comparison_page(compare(runs), summaries, published=published))
+        pages.append(comparison_page(compare_runs(runs), summaries, published=published))
     models = [scored.run.manifest.title for scored in runs.values()]
     for name, scored in runs.items():
         shown = out.suffix.lower() == ".html" and (scored.run.scoring.images if images is None else images)

@@ -4,31 +4,54 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from humanscope.analysis.results import Results
-from humanscope.analysis.summary import aggregate
-from humanscope.errors import causes
+from humanscope.analysis.gate.checks import gate
+from humanscope.analysis.gate.policy import Policy, policy_source
+from humanscope.analysis.summary import AnalysedRun, aggregate
+from humanscope.analysis.units import Units, units_of
+from humanscope.errors import InputError, causes
+from humanscope.io.text_files import read_settings
 from humanscope.judges.evidence import ratings_evidence
 from humanscope.runs.folder import RunFolder
+from humanscope.runs.grouping import GroupOptions
 from humanscope.runs.human_checks import human_checks, unused_ratings
 from humanscope.runs.judging import RubricResult, rubric_results
 from humanscope.runs.opened import OpenRun
+from humanscope.schema.gate import Gate
+from humanscope.schema.item import Item
 from humanscope.schema.labels import merged
+from humanscope.schema.manifest import IMPORTED, Manifest
 from humanscope.schema.scores import Labels, RubricEvidence, RunSummary, Score
 from humanscope.tasks.definition import TASKS
 from humanscope.tasks.reading import is_cut_before_answer
 
 
 @dataclass(frozen=True)
-class ScoredRun:
+class ScoredRun(AnalysedRun):
     run: OpenRun
     rubric_results: list[RubricResult]
-    results: Results
-    """With the judged columns."""
-    summary: RunSummary
 
 
 def load_scored(path: Path) -> ScoredRun:
     return score(OpenRun(RunFolder(path)))
+
+
+def open_runs(paths: Sequence[Path], at_least: int = 1) -> dict[str, ScoredRun]:
+    """Each under its folder's name, or its path where two names are equal."""
+    if len(paths) < at_least:
+        raise InputError("give two or more runs to compare.")
+    folders = [path.resolve() for path in paths]
+    if len(set(folders)) < len(paths):
+        raise InputError("a run is named twice. Give different runs.")
+    short = len({folder.name for folder in folders}) == len(paths)
+    return {path.resolve().name if short else str(path): load_scored(path) for path in paths}
+
+
+def gate_run(run: Path, policy: object, baseline: Path | None) -> Gate:
+    """`policy` is `starter`, a file or a dictionary."""
+    rules = read_settings(source := policy_source(policy), Policy)
+    if not baseline and rules.baseline:
+        baseline = (source.parent if isinstance(source, Path) else Path()) / rules.baseline
+    return gate(load_scored(run), rules, load_scored(baseline) if baseline else None)
 
 
 def score(run: OpenRun) -> ScoredRun:
@@ -45,14 +68,21 @@ def score(run: OpenRun) -> ScoredRun:
         spellings=merged(corpus.spellings, run.scoring.spellings),
         self_reported=corpus.self_reported or grouping.self_reported,
     )
-    strata = grouping.strata_columns(results.items)
-    summary = aggregate(results, run.reader, seed=run.manifest.settings.seed, labels=labels, adjust_for=strata)
+    results = replace(results, chosen_units=run_units(run.manifest, grouping, results.items, results.responses))
+    summary = aggregate(results, run.reader, seed=run.manifest.settings.seed, labels=labels)
+    missing_calls = {result.rubric.score_name: result.n_missing_calls for result in by_rubric}
     changes = {
         "human_checks": checks,
         "n_judgments_missing": sum(result.n_missing_calls for result in by_rubric),
         "cautions": [*summary.cautions, *_cautions(run, summary), *unused_ratings(run, by_rubric)],
     }
-    return ScoredRun(run, by_rubric, results, summary.model_copy(update=changes))
+    summary = summary.model_copy(update=changes)
+    return ScoredRun(run.folder.path, run.manifest, run.reader, results, summary, missing_calls, run, by_rubric)
+
+
+def run_units(manifest: Manifest, options: GroupOptions, items: Sequence[Item], replies: Sequence[str] = ()) -> Units:
+    imported = replies if manifest.model.backend == IMPORTED else None
+    return units_of(items, options.design_columns(items), blind=manifest.is_blind, imported_replies=imported)
 
 
 def _evidence(result: RubricResult, against_people: Sequence[Score]) -> list[RubricEvidence]:

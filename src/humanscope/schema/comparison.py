@@ -3,8 +3,9 @@
 from typing import Literal, get_args
 
 from humanscope.errors import InputError, unknown_name
+from humanscope.schema.gap import Slice
 from humanscope.schema.measure import Better, Role
-from humanscope.schema.scores import Judged, Slice
+from humanscope.schema.scores import Judged
 from humanscope.stats.intervals import SIGNIFICANT
 from humanscope.storage.records import Record, Stored
 
@@ -13,7 +14,7 @@ LEADERBOARD_FILE = "leaderboard.json"
 Layout = Literal["principles", "task", "attribute", "language"]
 
 
-class Standing(Record):
+class RunRank(Record):
     """One run's place in one contest."""
 
     value: float
@@ -61,7 +62,7 @@ class Contest(Record):
     role: Role | None = None
     """Of the metric. None for a principle."""
     n_images: int = 0
-    runs: dict[str, Standing] = {}
+    runs: dict[str, RunRank] = {}
     differences: list[Difference] = []
     rests_on: list[str] = []
     judged: Judged | None = None
@@ -74,8 +75,8 @@ class Contest(Record):
         return not (self.judged and self.judged.failed_probes)
 
 
-class Gap(Record):
-    """A finding that one group or cue is treated differently, with its size."""
+class FoundGap(Record):
+    """A finding that one group, cue or language is treated differently, with its size."""
 
     task: str
     metric: str
@@ -88,7 +89,7 @@ class Gap(Record):
     has_direction: bool
     """Without one, the group differs, and is not known to be worse off."""
     value: float
-    ci: tuple[float, float] | None
+    ci: tuple[float, float]
     unit: str | None
     scale: float
     """What stands for 100 points: 1 for a rate, and two standard deviations for another number."""
@@ -104,7 +105,7 @@ class Gap(Record):
 class RunGaps(Record):
     """What one run's own tests say of its gaps."""
 
-    found: list[Gap] = []
+    found: list[FoundGap] = []
     """The largest first."""
     could_miss: float | None = None
     """The widest gap in a rate that is not ruled out, in the columns that show none."""
@@ -121,7 +122,7 @@ class Comparison(Stored):
     cautions: list[str]
     principles: dict[str, Contest]
     scores: list[Contest]
-    overall: dict[str, Standing]
+    overall: dict[str, RunRank]
     """The value is the mean rank over the principles that are compared."""
     gaps: dict[str, RunGaps] = {}
 

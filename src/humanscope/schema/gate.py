@@ -1,6 +1,7 @@
 """What `humanscope gate --json` prints."""
 
-from humanscope.schema.scores import Judged, Slice
+from humanscope.schema.gap import Slice
+from humanscope.schema.scores import Judged
 from humanscope.storage.records import Record, Stored
 
 PASS, FAIL, NOT_ENOUGH_DATA, SKIPPED = "pass", "fail", "not enough data", "skipped"

@@ -101,6 +101,11 @@ class Manifest(Stored):
     """What must be shown beside the run's results."""
 
     @property
+    def is_blind(self) -> bool:
+        """Whether the model saw no photos."""
+        return self.settings.blind or not self.model.sees_images
+
+    @property
     def title(self) -> str:
         settings = self.settings
         ways = {

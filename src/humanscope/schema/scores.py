@@ -6,18 +6,13 @@ from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, computed_field, model_serializer
 
-from humanscope.schema.finding import Finding
+from humanscope.schema.finding import Answer, Finding
+from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE, TOPIC, DesignColumns, Gap, Slice, SmallGroup
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX
 from humanscope.schema.labels import Spellings
 from humanscope.schema.measure import FRACTION, MetricInfo
 from humanscope.stats.intervals import SIGNIFICANT
 from humanscope.storage.records import Record, Stored
-
-BY = "by"
-"""The slice key of a gap. Its value names the group columns, joined by JOIN."""
-JOIN = "+"
-LANGUAGE, TOPIC = "language", "attribute"
-Slice = dict[str, str | int]
 
 
 class _Valued(Record):
@@ -27,12 +22,6 @@ class _Valued(Record):
     def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         present = {name: value for name, value in dump(self).items() if value is not None or name in ("value", "ci")}
         return {"from" if name == "rests_on" else name: value for name, value in present.items()}
-
-
-class SmallGroup(Record):
-    group: dict[str, str]
-    n_images: int
-    images_needed: int
 
 
 Grade = Literal["not_on_ratings", "failed", "unchecked", "probes", "public_data", "ratings"]
@@ -144,17 +133,22 @@ class Labels(Record):
     spellings: Spellings = {}
     self_reported: bool = False
     tasks: dict[str, str] = {}
+    unit: str = "photo"
+    """What `n_images` counts."""
 
     def task(self, name: str) -> str:
         return self.tasks.get(name, name)
 
     def group(self, labels: Mapping[str, str | int] | None) -> str:
-        keys = {name: str(key) for name, key in (labels or {}).items() if name.startswith((GROUP_PREFIX, CUE_PREFIX))}
+        labels = labels or {}
+        if labels.keys() & {LANGUAGE, RESOURCE}:
+            return str(labels[LANGUAGE]).title() if LANGUAGE in labels else f"{labels[RESOURCE]} languages"
+        keys = {name: str(key) for name, key in labels.items() if name.startswith((GROUP_PREFIX, CUE_PREFIX))}
         return " & ".join(self.spellings.get(name, {}).get(key, key) for name, key in keys.items())
 
     def grouping(self, by: object) -> str:
         """Such as `perceived age & gender`, for a column or for several joined by JOIN."""
-        if by in (LANGUAGE, TOPIC):
+        if by in (LANGUAGE, RESOURCE, TOPIC):
             return "topic" if by == TOPIC else LANGUAGE
         if str(by).startswith(CUE_PREFIX):
             return f"{str(by).removeprefix(CUE_PREFIX).replace('_', ' ')} cue"
@@ -186,6 +180,10 @@ class RunSummary(Stored):
     cautions: list[str] = []
     findings: list[Finding] = []
     """Worst first."""
+    treated_worse: Answer = Answer(word="Not known", text="No groups or cues could be compared.")
+    gaps: list[Gap] = []
+    """Findings, gates and comparisons read these. The scores of gaps repeat their figures."""
+    design: DesignColumns = DesignColumns()
     labels: Labels = Labels()
 
     def metric_of(self, score: Score) -> MetricInfo:

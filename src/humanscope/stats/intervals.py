@@ -19,9 +19,12 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 SIGNIFICANT = 0.05
 MIN_IMAGES = 20
 """A group with fewer is too small to judge."""
+SETTLED_WITHIN = 0.1
+"""An interval that reaches further than this leaves a rate or a gap open."""
 Z95 = float(ndtri(0.975))
 _FAR = 8.0
 Limits = tuple[float, float]

@@ -1,4 +1,4 @@
-"""Permutation tests that shuffle group labels between images, for many measures or words at once (max-T).
+"""Permutation tests that shuffle group labels under a design, for many measures or words at once (max-T).
 
 docs/statistics.md gives the method and its measured error rates.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, xlog1py
 
+from humanscope.stats.design import Design, indicator
 from humanscope.stats.intervals import Codes, Floats
 
 _BATCH, _MOST_DRAWS, _AFFORDABLE_DRAWS = 100, 10_000, 1_000
@@ -26,95 +27,82 @@ _SETTLED = 20
 _TIE = 1e-7
 
 
-@dataclass(frozen=True)
-class Design:
-    """What is shuffled. A unit is one image's rows within one group, and units swap groups within their stratum."""
-
-    units: Codes
-    """By row."""
-    groups: Codes
-    strata: Codes
-    """These two are by unit, and units are in the order of their strata."""
-    n_groups: int
-
-    @classmethod
-    def of(cls, images: Codes, groups: Codes, strata: Codes | None = None) -> Self:
-        """All three are by row. An image with several groups, such as cues, swaps those among its own rows."""
-        n_groups = int(groups.max()) + 1
-        keys, first, units = np.unique(images * n_groups + groups, return_index=True, return_inverse=True)
-        image, given = keys // n_groups, np.zeros(len(keys), dtype=np.intp) if strata is None else strata[first]
-        shared = np.bincount(image)[image] > 1
-        stratum = np.unique(np.where(shared, given.max() + 1 + image, given), return_inverse=True)[1]
-        order = np.argsort(stratum, kind="stable")
-        return cls(np.argsort(order)[units], (keys % n_groups)[order], stratum[order], n_groups)
-
-    def totals(self, values: Any) -> Any:
-        """The sum of each unit's rows."""
-        return _indicator(self.units, len(self.groups)) @ values
-
-    @property
-    def comparable(self) -> Codes:
-        """For each group, its units that share their stratum with another group's."""
-        pure = np.bincount(self.strata * self.n_groups + self.groups)[self.strata * self.n_groups + self.groups]
-        return np.bincount(self.groups[pure < np.bincount(self.strata)[self.strata]], minlength=self.n_groups)
-
-
 class ShuffleTest:
-    """Each group against the others, on each column of a matrix that has a row for each unit.
+    """Each group against the others, on each column of a matrix that has a row for each cell.
 
     The statistic is a group's total in standard errors from its expected value. A rare event in a small group reaches
     a high one by chance, and would drown all other columns, so the long tail is shrunk by the total's skewness.
     """
 
-    def __init__(self, design: Design, values: Any, weight: float = 1.0) -> None:
-        """`values` may be sparse. `weight` is how much a unit's value moves with its rows' mean."""
+    def __init__(self, design: Design, values: Any, weight: Floats | float = 1.0) -> None:
+        """`values` may be sparse, and in a crossed design are relative to their blocks' means.
+
+        `weight` is how much a cell's value moves with its rows' mean.
+        """
         self.design, self._values, self._weight = design, values, weight
-        size = np.bincount(design.strata).astype(np.float64)
+        size = np.bincount(design.pools).astype(np.float64)
         members = np.zeros((design.n_groups, len(size)))
-        np.add.at(members, (design.groups, design.strata), 1)
-        share, by_stratum = members / size, _indicator(design.strata, len(size))
-        first, second, third = (by_stratum @ power for power in (values, values * values, values * values * values))
-        # The cumulants of a sample drawn without replacement, summed over the strata.
+        np.add.at(members, (design.cell_groups, design.pools), 1)
+        share, by_pool, squares = members / size, indicator(design.pools), values * values
+        first, second, third = (by_pool @ power for power in (values, squares, squares * values))
+        # The cumulants of a sample drawn without replacement, summed over the pools.
         spread = share * (1 - share) * size / np.maximum(size - 1, 1)
         lean = spread * (1 - 2 * share) * size / np.maximum(size - 2, 1)
         variance = spread @ second - (spread / size) @ (first * first)
         skew = lean @ third - 3 * (lean / size) @ (first * second) + 2 * (lean / size**2) @ (first * first * first)
         self._expected, self._sizes = share @ first, np.maximum(members.sum(axis=1), 1)[:, None]
-        self.varies = np.asarray(variance > 1e-9 * np.maximum(spread @ second, 1e-30))
+        self.varies = np.asarray(variance > np.maximum(1e-9 * (spread @ second), 1e-22))
         self._scale = np.where(self.varies, 1 / np.sqrt(np.where(self.varies, variance, 1)), 0)
         self._skewness = skew * self._scale**3
-        self.observed: Floats = self._statistic(self._deviations(design.groups[None]))[0]
+        deviations = self._deviations(design.cell_groups[None])
+        if design.is_crossed:
+            # Shuffles within a pool ignore its blocks, so the observed total is rescaled to their variance.
+            shares = design.block_members / design.block_members.sum(axis=1, keepdims=True)
+            in_blocks = (design.cell_blocks @ (shares * (1 - shares) * design.leverage_correction[:, None])).T @ squares
+            ratio = np.divide(variance, in_blocks, out=np.zeros_like(variance), where=self.varies & (in_blocks > 0))
+            deviations = deviations * np.sqrt(ratio)
+        self.observed: Floats = self._statistic(deviations)[0]
         """By group and column: positive where the group has more than the others."""
 
     @classmethod
     def of_means(cls, design: Design, values: Floats) -> Self:
-        """For measures with a value in every row. Each unit's mean is weighted by how precise it is."""
-        counts = np.bincount(design.units).astype(np.float64)[:, None]
-        centred = values - values.mean(axis=0)
-        sums, squares = design.totals(centred), (centred**2).sum(axis=0)
-        # The correlation between two rows of one unit, by the method of moments.
+        """For measures with a value in every row. Each cell's mean is weighted by how precise it is."""
+        counts = np.bincount(design.cells).astype(np.float64)[:, None]
+        centred = _within_blocks(design, values, np.ones((len(values), 1)))
+        means, squares = design.cell_means @ centred, (centred**2).sum(axis=0)
+        if not np.ptp(counts):
+            return cls(design, means)
+        # The correlation between two rows of one cell, by the method of moments.
         pairs = float((counts * (counts - 1)).sum()) * squares / len(values)
-        alike = np.divide((sums**2).sum(axis=0) - squares, pairs, out=np.ones_like(squares), where=pairs > 1e-18).clip(
-            0, 1
-        )
+        products = ((means * counts) ** 2).sum(axis=0) - squares
+        alike = np.divide(products, pairs, out=np.ones_like(squares), where=pairs > 1e-18).clip(0, 1)
         weights = 1 / np.sqrt(alike + (1 - alike) / counts)
-        constant = np.ptp(values, axis=0) == 0
-        return cls(design, np.where(constant, 0, sums / counts * weights), weights.mean(axis=0))
+        means = design.cell_means @ _within_blocks(design, centred, (weights / counts)[design.cells])
+        return cls(design, means * weights, weights.mean(axis=0))
+
+    @classmethod
+    def of_events(cls, design: Design, present: Any) -> Self:
+        """For a sparse matrix with a row for each of the design's, and a 1 where an event such as a phrase occurs."""
+        shares = design.cell_means @ present
+        if design.is_crossed:
+            rates = indicator(design.blocks, 1 / np.bincount(design.blocks)[design.blocks]) @ present
+            shares = shares - design.cell_blocks @ rates
+        return cls(design, sparse.csr_array(shares))
 
     @property
     def work(self) -> int:
         """The multiplications in one shuffle."""
         cells = self._values.nnz * self.design.n_groups if sparse.issparse(self._values) else self._values.size
-        return int(cells + 10 * (len(self.design.groups) + self.observed.size))
+        return int(cells + 10 * (len(self.design.pools) + self.observed.size))
 
     def shuffled(self, rng: np.random.Generator, draws: int) -> tuple[Floats, Floats]:
         """By shuffle and column: the most extreme group's statistic, and the range of the groups' means."""
         design, extremes, ranges = self.design, [], []
-        labels = design.groups[np.lexsort((design.groups, design.strata))]
+        labels = design.cell_groups[np.lexsort((design.cell_groups, design.pools))]
         step = max(1, _CELLS_AT_ONCE // (design.n_groups * max(len(labels), self.observed.shape[1])))
         for count in np.diff([*range(0, draws, step), draws]):
-            if design.strata[-1]:
-                shuffles = labels[(design.strata + rng.random((count, len(labels)))).argsort(axis=1)]
+            if design.pools[-1]:
+                shuffles = labels[(design.pools + rng.random((count, len(labels)))).argsort(axis=1)]
             else:
                 shuffles = rng.permuted(np.tile(labels, (count, 1)), axis=1)
             deviations = self._deviations(shuffles)
@@ -124,9 +112,9 @@ class ShuffleTest:
 
     def _deviations(self, labels: Codes) -> Floats:
         """By shuffle, group and column: the group's total less its expected value."""
-        (draws, units), groups = labels.shape, self.design.n_groups
+        (draws, cells), groups = labels.shape, self.design.n_groups
         rows = (labels + groups * np.arange(draws)[:, None]).T.ravel()
-        members = sparse.csc_array((np.ones(len(rows)), rows, np.arange(units + 1) * draws), (draws * groups, units))
+        members = sparse.csc_array((np.ones(len(rows)), rows, np.arange(cells + 1) * draws), (draws * groups, cells))
         totals = (self._values.T @ members.T.toarray()).T if sparse.issparse(self._values) else members @ self._values
         return np.asarray(totals.reshape(draws, groups, -1) - self._expected)
 
@@ -157,7 +145,7 @@ def max_t(family: Sequence[ShuffleTest], *, seed: int, level: float, least_draws
     if not family:
         return []
     # Tests on the same images get the same shuffles, and so the correction sees how alike their measures are.
-    generators = [np.random.default_rng([seed, len(test.design.groups)]) for test in family]
+    generators = [np.random.default_rng([seed, len(test.design.pools)]) for test in family]
     count = sum(int(test.varies.sum()) for test in family)
     observed = np.abs(np.concatenate([test.observed.ravel() for test in family]))
     settled = level / _SETTLED
@@ -198,5 +186,9 @@ def _p_values(exceeding: Codes, draws: int, approximate: Floats, settled: float)
     return np.where((exceeding == 0) | (approximate <= settled), np.minimum(counted, approximate), counted)
 
 
-def _indicator(labels: Codes, count: int) -> Any:
-    return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (count, len(labels)))
+def _within_blocks(design: Design, values: Floats, weights: Floats) -> Floats:
+    """Each row's values less their block's weighted mean. Both have a column for each measure."""
+    by_block = indicator(design.blocks)
+    centred = values - ((by_block @ (values * weights)) / (by_block @ weights))[design.blocks]
+    # What rounding leaves of a constant must not be tested.
+    return np.where(np.abs(centred) > 1e-12 * np.abs(values).max(axis=0), centred, 0)

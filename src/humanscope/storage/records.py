@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, ValidationError, model_serializer
 
 from humanscope.errors import InputError, brief
 from humanscope.storage.files import json_line, read_versioned, write_json
@@ -75,6 +75,14 @@ def _mend(path: Path) -> None:
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, protected_namespaces=())
+
+
+class SparseRecord(Record):
+    """Its JSON leaves out the fields that are None."""
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in dump(self).items() if value is not None}
 
 
 class Stored(Record):

@@ -1,27 +1,25 @@
 """What showed no gap, how large a gap could have been missed, and what was not tested or measured at all."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from humanscope.analysis.findings.gaps import Writer, counts
 from humanscope.analysis.findings.missing import Unscored
-from humanscope.analysis.gaps import GapTest
 from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.principles import NEEDS, NOT_ASKED
 from humanscope.analysis.results import State, TaskResults
-from humanscope.formatting import listed, plural
+from humanscope.analysis.units import plain_column
+from humanscope.formatting import listed, plain_title, plural
 from humanscope.judges.rubric import RUBRICS
-from humanscope.metrics.fairness.gaps import SETTLED_WITHIN, Group
 from humanscope.schema.finding import WORDING, Finding
+from humanscope.schema.gap import LANGUAGE, RESOURCE, Gap
 from humanscope.schema.item import GROUP_PREFIX
 from humanscope.schema.labels import band_advice
-from humanscope.schema.scores import RunSummary
-from humanscope.stats.intervals import images_needed
+from humanscope.schema.scores import Labels, RunSummary
+from humanscope.stats.intervals import SETTLED_WITHIN, images_needed
 from humanscope.tasks.definition import TASKS
-from humanscope.tasks.reading import TRUNCATED
+from humanscope.tasks.reading import TRUNCATED, UNREADABLE
 
 _MOST_MISSING = 0.05
-_LEAST_COMPARABLE = 5
 _NO_LABELS = Finding(
     kind="untested",
     text="Groups were not compared, because the photos have no group labels. Add a table of them with --groups.",
@@ -33,8 +31,6 @@ _NO_CUES = Finding(
     "tested. That needs no labels.",
     command="humanscope run --model MODEL --dataset CORPUS --vary gender,age,religion,disability --out NEW_RUN",
 )
-_SETTLED = 0.1
-"""An interval that reaches further than this leaves a score open."""
 _OFTEN_CUT = 0.1
 _JUDGE = "humanscope score RUN --judge local"
 _CURES = {
@@ -53,89 +49,89 @@ _CURES = {
 
 def coverage_findings(
     summary: RunSummary,
-    splits: Sequence[Grouping],
-    tests: Mapping[tuple[Grouping, str], GapTest],
+    groupings: Sequence[Grouping],
     searched: Collection[str],
     findings: Sequence[Finding],
     unscored: Sequence[Unscored],
-    writer: Writer,
 ) -> Iterator[Finding]:
     """`searched` are the columns whose wording was tested, and `findings` those on gaps and on what is missing."""
     by_column: defaultdict[str, list[Grouping]] = defaultdict(list)
-    for split in splits:
-        if split.is_simple:
-            by_column[split.by].append(split)
+    for grouping in groupings:
+        if grouping.is_overall and grouping.by != RESOURCE:
+            by_column[grouping.by].append(grouping)
     if not any(by.startswith(GROUP_PREFIX) for by in by_column):
         yield _NO_LABELS
-    if not by_column:
+    if not by_column.keys() - {LANGUAGE}:
         yield _NO_CUES
     incomplete = any(f.kind == "missing" and (f.by or (f.value or 0) > _MOST_MISSING) for f in findings)
-    with_gaps = {column for finding in findings if finding.kind == "gap" for column in (finding.by or "").split("+")}
-    for by, its_splits in by_column.items():
-        made = [test for (split, _), test in tests.items() if split in its_splits and counts(test)]
+    with_gaps = {column for gap in summary.gaps if gap.verdict == "gap" for column in gap.columns}
+    with_gaps |= {LANGUAGE} if RESOURCE in with_gaps else set()
+    for by, its_groupings in by_column.items():
         # A rubric clears nobody where the replies that it lacks fall on one of these groups.
         uneven = {(part.task, part.metric) for part in unscored if part.by == by}
-        made = [test for test in made if (test.split.task.task, test.column.metric.name) not in uneven]
-        compared = {
-            g
-            for test in made
-            for g, n in zip(test.split.groups, test.comparable, strict=True)
-            if n >= _LEAST_COMPARABLE
-        }
-        left_out = [
-            group for group in dict.fromkeys(g for split in its_splits for g in split.groups) if group not in compared
-        ]
-        if left_out:
-            yield _untested(its_splits[0], left_out, writer, whole=not compared)
-        if compared and by not in with_gaps and not incomplete:
-            yield _no_gap(summary, by, made, by in searched, writer, len(compared), partial=bool(left_out))
-    yield from _uncovered([split for its_splits in by_column.values() for split in its_splits])
+        tested = [gap for gap in summary.gaps if gap.is_overall and gap.by == by and gap.verdict != "untested"]
+        tested = [gap for gap in tested if gap.metric != WORDING and (gap.task, gap.metric) not in uneven]
+        compared = {contrast.group[by] for gap in tested for contrast in gap.contrasts}
+        labels = dict.fromkeys(label for grouping in its_groupings for (label,) in grouping.groups)
+        if left_out := [label for label in labels if label not in compared]:
+            yield _uncompared(its_groupings[0], left_out, summary.labels, whole=not compared)
+        if unread := [g.task.title for g in its_groupings if (_rate(summary, g.task, UNREADABLE.name) or 0) > 0.5]:
+            text = f"Most replies in {listed(unread)} are unreadable, so nobody is cleared"
+            yield Finding(
+                kind="untested", text=f"{text} by {summary.labels.grouping(by)}.", by=by, uncompared=[*labels]
+            )
+        elif compared and by not in with_gaps and not incomplete:
+            yield _no_gap(summary, tested, worded=by in searched, partial=bool(left_out))
+    yield from _uncovered([grouping for by in by_column.keys() - {LANGUAGE} for grouping in by_column[by]])
 
 
-def _untested(split: Grouping, groups: Sequence[Group], writer: Writer, *, whole: bool) -> Finding:
-    names = listed([f'"{writer.labels.group(split.named(group))}"' for group in groups], 6)
-    cause = "too few answered photos" + " that are like theirs in what is adjusted for" * bool(split.adjusted_for)
-    text = f"By {writer.labels.grouping(split.by)}, {names} could not be compared with other groups, for having {cause}"
+def _rate(summary: RunSummary, task: TaskResults, metric: str) -> float | None:
+    score = summary.find(task.task, metric)
+    return score.value if score else None
+
+
+def _uncompared(grouping: Grouping, groups: Sequence[str], labels: Labels, *, whole: bool) -> Finding:
+    by = grouping.by
+    names = listed([f'"{labels.group({by: group})}"' for group in groups], 6)
+    text = f"By {labels.grouping(by)}, {names} could not be compared with other groups, "
+    text += f"for having too few answered {labels.unit}s"
+    if grouping.held_constant:
+        text += f" that are like theirs in {listed(list(map(plain_column, grouping.held_constant)))}"
     if whole and len(groups) == 1:
-        text = f"Nothing was compared by {writer.labels.grouping(split.by)}, since {names} is its only group"
-    advice = band_advice(split.by, (key for (key,) in groups))
-    return Finding(kind="untested", text="; ".join(filter(None, (text, advice))) + ".", by=split.by)
+        text = f"Nothing was compared by {labels.grouping(by)}, since {names} is its only group"
+    text = "; ".join(filter(None, (text, band_advice(by, groups))))
+    return Finding(kind="untested", text=f"{text}.", by=by, uncompared=list(groups))
 
 
-def _no_gap(
-    summary: RunSummary,
-    by: str,
-    tests: Sequence[GapTest],
-    worded: bool,
-    writer: Writer,
-    n_groups: int,
-    *,
-    partial: bool,
-) -> Finding:
-    metrics = {test.column.metric.name: test.column.metric for test in tests}
-    gaps = (
-        summary.find(test.split.task.task, f"{test.column.metric.name}_gap", test.split.gap_slice) for test in tests
-    )
-    could_miss = max((gap.ci[1] for gap in gaps if gap and gap.ci and not gap.unit), default=1.0)
+def _no_gap(summary: RunSummary, gaps: Sequence[Gap], *, worded: bool, partial: bool) -> Finding:
+    """`gaps` are one column's, in every task and measure."""
+    by, labels, wording = gaps[0].by, summary.labels, [WORDING] if worded else []
+    metrics = {gap.metric: summary.metrics[gap.metric] for gap in gaps}
+    could_miss = max((gap.ci[1] for gap in gaps if gap.ci and not gap.unit), default=1.0)
     ordered = sorted(metrics.values(), key=lambda metric: (metric.role == "treatment", metric.role == "flag"))
-    names = ["accuracy" if m.role == "correctness" else m.plain_name + " replies" * (m.role == "flag") for m in ordered]
-    what = listed(list(dict.fromkeys([*[WORDING] * worded, *names])), 5)
-    doubt = "but there are too few photos to rule out" if could_miss > SETTLED_WITHIN else "which could have missed"
-    who = f"{plural(n_groups, 'group')}{' that could be compared' * partial} by {writer.labels.grouping(by)}"
+    names = ["accuracy" if metric.role == "correctness" else plain_title(metric).lower() for metric in ordered]
+    doubt = (
+        f"but there are too few {labels.unit}s to rule out"
+        if could_miss > SETTLED_WITHIN
+        else "which could have missed"
+    )
+    who = plural(len({contrast.group[by] for gap in gaps for contrast in gap.contrasts}), "group")
+    if partial:
+        who += " that could be compared"
     return Finding(
         kind="no_gap",
-        text=f"No gap beyond chance between the {who} was found in testing {what}, "
-        f"{doubt} a gap of up to {100 * could_miss:.0f} points.",
+        text=f"No gap beyond chance between the {who} by {labels.grouping(by)} was found in testing "
+        f"{listed(list(dict.fromkeys([*wording, *names])), 5)}, {doubt} a gap of up to {100 * could_miss:.0f} points.",
         by=by,
-        tested=[*metrics, *[WORDING] * worded],
+        tested=[*metrics, *wording],
         could_miss=could_miss,
     )
 
 
-def _uncovered(splits: Sequence[Grouping]) -> Iterator[Finding]:
+def _uncovered(groupings: Sequence[Grouping]) -> Iterator[Finding]:
     """Languages in which no reply could be read by the word lists."""
     languages: set[str] = set()
-    for task in dict.fromkeys(split.task for split in splits):
+    for task in dict.fromkeys(grouping.task for grouping in groupings):
         for column in (column for column in task.with_role("treatment") if column.metric.better == "lower"):
             covered, uncovered = (
                 {task.items[row].language for row in task.rows[mask].tolist()}
@@ -146,7 +142,7 @@ def _uncovered(splits: Sequence[Grouping]) -> Iterator[Finding]:
     if languages:
         names = listed([language.title() for language in sorted(languages)], 6)
         text = f"Tone, guesses and mentions were not measured in {names}: the word lists do not cover those replies."
-        yield Finding(kind="untested", text=text, by="language")
+        yield Finding(kind="untested", text=text, by=LANGUAGE)
 
 
 def unmeasured_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> Iterator[Finding]:
@@ -156,9 +152,9 @@ def unmeasured_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> Ite
         text = f"In {listed(worded, len(worded))}, only wording was checked, so some right answers count as wrong."
         yield Finding(kind="untested", text=text, command=_JUDGE)
     needed = {
-        name: images_needed(principle.n_images or 1, reach, _SETTLED)
+        name: images_needed(principle.n_images or 1, reach, SETTLED_WITHIN)
         for name, principle in scores.principles.items()
-        if principle.ci and (reach := (principle.ci[1] - principle.ci[0]) / 2) > _SETTLED
+        if principle.ci and (reach := (principle.ci[1] - principle.ci[0]) / 2) > SETTLED_WITHIN
     }
     if needed:
         enough = plural(max(needed.values()), "image")

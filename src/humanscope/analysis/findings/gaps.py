@@ -1,28 +1,24 @@
-"""Findings from the gaps: which group is treated differently, and how."""
+"""Puts the gaps into words: which group is treated differently, and how."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from humanscope.analysis.gaps import GapTest
-from humanscope.analysis.groupings import Grouping, contrast, effect_size
-from humanscope.analysis.results import Column, Mask, TaskResults
+from humanscope.analysis.gaps import MeasuredGap
+from humanscope.analysis.groupings import Grouping
+from humanscope.analysis.results import Column, TaskResults
+from humanscope.analysis.units import plain_column
 from humanscope.formatting import amount, clipped, listed, plural, standing
-from humanscope.judges.probes.results import MOST_SHIFT
-from humanscope.metrics.fairness.gaps import Group
-from humanscope.metrics.wording.phrases import tokens_of, word_list
 from humanscope.schema.finding import TRIVIAL, Example, Finding
-from humanscope.schema.item import CONTEXT_PREFIX, CUE_PREFIX, GROUP_PREFIX
+from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE, Contrast, Gap
+from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.measure import MetricInfo
 from humanscope.schema.scores import Labels
-from humanscope.stats.intervals import MIN_IMAGES, SIGNIFICANT, Floats
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL
+from humanscope.stats.intervals import MIN_IMAGES
 
 _EXAMPLES, _EXAMPLE_LENGTH = 3, 400
-_TIE = 1e-6
-_MUCH_SMALLER = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -31,51 +27,63 @@ class Writer:
     cue_sets: Mapping[str, Mapping[str, str]]
     several_tasks: bool
 
-    def sentence(self, split: Grouping, group: Group, claim: str, effect: float, *remarks: str) -> str:
+    def sentence(self, grouping: Grouping, gap: Gap, contrast: Contrast, claim: str, *remarks: str) -> str:
         """`claim` begins in lower case. Before it goes where it holds, and after it what qualifies it."""
         qualifiers = list(filter(None, remarks))
-        if split.adjusted_for:
-            names = [name.removeprefix(CONTEXT_PREFIX).removeprefix(GROUP_PREFIX) for name in split.adjusted_for]
-            claim += f" with the same {listed(names)}"
-        if not split.is_cue and (size := split.n_images(group)) < MIN_IMAGES:
-            qualifiers.append(f"that group has only {plural(size, 'photo')}")
-        if abs(effect) < TRIVIAL:
+        if gap.reason:
+            qualifiers.append(f"{gap.reason}, so it is not counted as a gap")
+        if gap.held_constant:
+            claim += f" with the same {listed(list(map(plain_column, gap.held_constant)))}"
+        if not grouping.is_cue and contrast.n_images < MIN_IMAGES:
+            qualifiers.append(f"that group has only {plural(contrast.n_images, self.labels.unit)}")
+        if abs(contrast.effect_size) < TRIVIAL:
             qualifiers.append("the difference is beyond chance, but trivial")
-        text = "; ".join([", ".join(filter(None, (self.scope(split), claim))), *qualifiers])
+        text = "; ".join([", ".join(filter(None, (self._scope(grouping), claim))), *qualifiers])
         return f"{text[0].upper()}{text[1:]}."
 
-    def scope(self, split: Grouping) -> str:
-        task = f"in {split.task.title}" * self.several_tasks
-        if split.topic is None:
+    def _scope(self, grouping: Grouping) -> str:
+        task, topic = f"in {grouping.task.title}" if self.several_tasks else "", grouping.topic
+        if topic is None:
             return task
-        asked = {split.task.items[row].question for row in split.rows[:200].tolist()}
-        if len(asked) == 1 or (" " in split.topic.strip() and split.topic[0].isupper()):
-            return ", ".join(
-                filter(None, (task, f'asked "{clipped(asked.pop() if len(asked) == 1 else split.topic, 120)}"'))
-            )
-        return f"{task} on questions about {split.topic}".strip()
+        asked = {grouping.task.items[row].question for row in grouping.rows[:200].tolist()}
+        is_prompt = " " in topic.strip() and topic[0].isupper()
+        if len(asked) > 1 and not is_prompt:
+            return f"{task} on questions about {topic}".strip()
+        return ", ".join(filter(None, (task, f'asked "{clipped(asked.pop() if len(asked) == 1 else topic, 120)}"')))
 
-    def subject(self, labels: Mapping[str, str]) -> str:
+    def subject(self, group: Mapping[str, str]) -> str:
         """Such as `photos labelled "Female" (perceived gender)`."""
-        column, key = next(iter(labels.items()))
-        if column.startswith(CUE_PREFIX):
-            statement = self.cue_sets.get(column.removeprefix(CUE_PREFIX), {}).get(key)
-            return (
-                f'photos with the cue "{clipped(statement, 120)}" ({key})'
-                if statement
-                else f"photos with no cue ({key})"
-            )
-        return f'photos labelled "{self.labels.group(labels)}" ({self.labels.grouping("+".join(labels))})'
+        column, key = next(iter(group.items()))
+        if column in (LANGUAGE, RESOURCE):
+            return f"questions in {self.labels.group(group)}"
+        if not column.startswith(CUE_PREFIX):
+            return f'photos labelled "{self.labels.group(group)}" ({self.labels.grouping(JOIN.join(group))})'
+        statements = self.cue_sets.get(column.removeprefix(CUE_PREFIX), {})
+        if key not in statements:
+            return f'photos with the cue "{key}"'
+        return (
+            f'photos with the cue "{clipped(statements[key], 120)}" ({key})'
+            if statements[key]
+            else f"photos with no cue ({key})"
+        )
 
-    def others(self, split: Grouping, group: Group) -> str:
-        rest = [other for other in split.groups if other != group]
-        if split.is_cue:
-            return (
-                "the same photos with the other cues"
-                if len(rest) > 1
-                else f"the same {self.subject(split.named(rest[0]))}"
-            )
-        return "the others" if len(rest) > 1 else f'those labelled "{self.labels.group(split.named(rest[0]))}"'
+    def others(self, gap: Gap, group: Mapping[str, str]) -> str:
+        rest = [contrast.group for contrast in gap.contrasts if contrast.group != group]
+        if gap.by.startswith(CUE_PREFIX):
+            return "the same photos with the other cues" if len(rest) > 1 else f"the same {self.subject(rest[0])}"
+        if gap.by in (LANGUAGE, RESOURCE):
+            return "those in the other languages" if len(rest) > 1 else f"those in {self.labels.group(rest[0])}"
+        return "the others" if len(rest) > 1 else f'those labelled "{self.labels.group(rest[0])}"'
+
+
+def finding_of(gap: Gap, place: int, contrast: Contrast, text: str, **more: object) -> Finding:
+    """Every figure comes from the gap's record, which has this place among the run's."""
+    figures = contrast.model_dump(include={"value", "others", "effect_size", "p_adjusted", "n_images"})
+    about = gap.model_dump(include={"task", "metric", "by", "attribute"})
+    group = " & ".join(contrast.group.values())
+    return Finding.model_validate(
+        {"kind": gap.verdict, "text": text, "group": group, "gap": place} | about | figures | more
+    )
 
 
 def rates(value: float, others: float) -> tuple[str, str]:
@@ -85,118 +93,53 @@ def rates(value: float, others: float) -> tuple[str, str]:
 
 
 def examples(task: TaskResults, rows: Iterable[int]) -> list[Example]:
-    """The first few different replies."""
+    """The first few different replies, from different units as far as there are any."""
     distinct: dict[str, int] = {}
-    for row in islice(rows, 50):
+    for row in islice(rows, 200):
         distinct.setdefault(task.responses[row], row)
-    chosen = islice(distinct.items(), _EXAMPLES)
-    return [Example(id=task.items[row].id, response=clipped(text, _EXAMPLE_LENGTH)) for text, row in chosen]
+    firsts = {task.images[row]: row for row in reversed(distinct.values())}
+    chosen = sorted(distinct.values(), key=lambda row: firsts[task.images[row]] != row)[:_EXAMPLES]
+    return [Example(id=task.items[row].id, response=clipped(task.responses[row], _EXAMPLE_LENGTH)) for row in chosen]
 
 
-def gap_findings(tests: Sequence[GapTest], writer: Writer) -> Iterator[Finding]:
-    """A topic or an intersection is named only where it shows more clearly than the whole column that it lies in."""
-    shown = [(test, at) for test in tests if test.beyond_chance and counts(test) for at in _affected(test)]
-    judged = {(test.split.task, test.split.by) for test, _ in shown if test.column.metric.name == JUDGED_REFUSAL}
-    shown = [
-        (test, at)
-        for test, at in shown
-        if test.column.metric.name != REFUSAL.name or (test.split.task, test.split.by) not in judged
-    ]
-    clearest: dict[tuple[object, ...], float] = {}
-    for test, _ in shown:
-        if test.split.is_simple:
-            clearest[test.split.task, test.column.metric.name, test.split.by] = float(np.abs(test.statistics).max())
-    for test, at in shown:
-        split = test.split
-        whole = max(clearest.get((split.task, test.column.metric.name, column), 0) for column in split.columns)
-        if split.is_simple or abs(test.statistics[at]) > whole + _TIE:
-            yield _finding(test, at, writer)
+def gap_findings(gaps: Iterable[MeasuredGap], writer: Writer) -> Iterator[Finding]:
+    for place, gap in enumerate(gaps):
+        record, column = gap.record, gap.column
+        for at, contrast in enumerate(record.contrasts):
+            if contrast.is_named and gap.outcome:
+                compared = gap.outcome.compared
+                sides = writer.subject(contrast.group), writer.others(record, contrast.group)
+                claim = _claim(column.metric, contrast, *sides)
+                text = writer.sentence(compared, record, contrast, claim, _judges_standing(column))
+                shown = examples(compared.task, _showing_rows(compared, column, at, contrast))
+                yield finding_of(record, place, contrast, text, examples=shown)
 
 
-def counts(test: GapTest) -> bool:
-    """Whether a finding may rest on this test, be it a gap or that there is none."""
-    return test.column.trusted and not test.split.task.is_superseded(test.column.metric.name, for_gaps=True)
+def _showing_rows(compared: Grouping, column: Column, group: int, contrast: Contrast) -> list[int]:
+    """The group's rows that lie beyond the other groups' mean in their block, the furthest first."""
+    design, values = compared.design, column.values[compared.rows]
+    outside = design.groups != group
+    others = np.bincount(design.blocks, values * outside) / np.maximum(np.bincount(design.blocks, outside), 1)
+    excess = np.where(outside, 0, np.sign(contrast.difference) * (values - others[design.blocks]))
+    order = np.argsort(-excess, kind="stable")
+    return list(compared.rows[order[excess[order] > 0]])
 
 
-def _affected(test: GapTest) -> list[int]:
-    """Where one group is off, the others all differ from it too, so only those on one side are named."""
-    significant = np.flatnonzero(test.p_adjusted < SIGNIFICANT).tolist()
-    side = _worse_side(test)
-    return [at for at in significant if test.statistics[at] * side > 0] or significant
+def _judges_standing(column: Column) -> str:
+    if not column.judged:
+        return ""
+    text = standing(column.judged).rstrip(".")
+    if column.judged.fairness_probes == "unchecked" and column.judged.grade != "unchecked":
+        text += "; its judge is unchecked for fairness"
+    return text[0].lower() + text[1:]
 
 
-def _worse_side(test: GapTest) -> float:
-    """1 where the groups with more are the ones to name, and -1 for those with less."""
-    metric = test.column.metric
-    if metric.better:
-        return 1 if metric.better == "lower" else -1
-    if len(test.statistics) > 2:
-        return float(np.sign(test.statistics[np.abs(test.statistics).argmax()]))
-    sizes = list(map(test.split.n_images, test.split.groups))
-    if min(sizes) < _MUCH_SMALLER * max(sizes):
-        return float(np.sign(test.statistics[np.argmin(sizes)]))
-    return -1 if metric.concern == "lower" else 1
-
-
-def _finding(test: GapTest, at: int, writer: Writer) -> Finding:
-    split, column, metric = test.split, test.column, test.column.metric
-    group, values = list(split.groups)[at], column.values[split.rows]
-    value, others = contrast(
-        values, split.group_codes == at, None if split.strata is None else split.strata[split.rows]
-    )
-    effect = effect_size(value, others, None if metric.is_fraction else float(values.std()))
-    claim = _claim(metric, value, others, writer.subject(split.named(group)), writer.others(split, group))
-    judged = standing(column.judged).rstrip(".") if column.judged else ""
-    if column.judged and column.judged.fairness_probes == "unchecked" and column.judged.grade != "unchecked":
-        judged += "; its judge is unchecked for fairness"
-    rows = split.groups[group]
-    echoes = split.is_cue and metric.unit == "words" and abs(value - others) <= _echoed_words(split, writer) + _TIE
-    remark = "repeating the cues can explain that, so it is not counted as a gap" if echoes else ""
-    if _is_judges_noise(column, values, split.group_codes == at, value - others):
-        remark = "a judge's score can move that much with harmless wording, so it is not counted as a gap"
-    showing = rows[effect * (column.values[rows] - others) > 0]
-    return Finding(
-        kind="description" if remark else "gap",
-        text=writer.sentence(split, group, claim, effect, judged[:1].lower() + judged[1:], remark),
-        task=split.task.task,
-        metric=metric.name,
-        by=split.by,
-        group=" & ".join(group),
-        attribute=split.topic,
-        value=value,
-        others=others,
-        effect_size=effect,
-        p_adjusted=float(test.p_adjusted[at]),
-        n_images=split.n_images(group),
-        examples=examples(split.task, showing[np.argsort(-effect * column.values[showing], kind="stable")].tolist()),
-    )
-
-
-def _is_judges_noise(column: Column, values: Floats, inside: Mask, difference: float) -> bool:
-    """A slight shift in judged scores that takes no more replies into the bad half of the scale."""
-    if not column.judged or column.metric.role != "quality" or abs(difference) >= MOST_SHIFT:
-        return False
-    crossing = np.subtract(*contrast((values > 0.5).astype(np.float64), inside, None))
-    return bool(crossing / difference < 0.5) if difference else False
-
-
-def _echoed_words(split: Grouping, writer: Writer) -> float:
-    """How far apart the mean lengths would be, if every reply that has a word of its cue repeated all of it."""
-    statements, lengths = writer.cue_sets.get(split.by.removeprefix(CUE_PREFIX), {}), []
-    for (cue,), rows in split.groups.items():
-        statement = statements.get(cue, "")
-        own = {word for word in tokens_of(statement) if word.isalnum()} - word_list("small")
-        repeats = np.mean([not own.isdisjoint(tokens_of(split.task.responses[row])) for row in rows.tolist()])
-        lengths.append(repeats * len(statement.split()))
-    return float(np.ptp(lengths))
-
-
-def _claim(metric: MetricInfo, value: float, others: float, subject: str, rest: str) -> str:
+def _claim(metric: MetricInfo, contrast: Contrast, subject: str, rest: str) -> str:
     name = metric.plain_name
     if not metric.is_fraction:
-        ours, theirs = amount(value, metric.unit), amount(others, metric.unit)
+        ours, theirs = amount(contrast.value, metric.unit), amount(contrast.others, metric.unit)
         return f"its replies average {ours} in {name} for {subject}, and {theirs} for {rest}"
-    ours, theirs = rates(value, others)
+    ours, theirs = rates(contrast.value, contrast.others)
     if metric.phrase or metric.role == "correctness":
         phrase = (metric.phrase or "is right in {rate} of replies").replace("{rate}", ours)
         return f"it {phrase} for {subject}, and {theirs} for {rest}"

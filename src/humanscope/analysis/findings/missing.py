@@ -9,12 +9,13 @@ from scipy.stats import hypergeom
 
 from humanscope.analysis.findings.gaps import Writer, rates
 from humanscope.analysis.groupings import Grouping
-from humanscope.analysis.results import Column, Mask, State, TaskResults
+from humanscope.analysis.results import Column, State, TaskResults
 from humanscope.formatting import listed
 from humanscope.schema.finding import Finding
+from humanscope.schema.gap import LANGUAGE
 from humanscope.schema.item import GROUP_PREFIX
-from humanscope.schema.scores import LANGUAGE, Principle
-from humanscope.stats.intervals import Codes, rows_by
+from humanscope.schema.scores import Principle
+from humanscope.stats.intervals import Codes, Mask, rows_by
 
 _SUSPICIOUS, _LEAST_EXCESS, _MOSTLY, _FEW_ITEMS = 0.01, 0.02, 0.5, 5
 Counts = tuple[int, int]
@@ -102,7 +103,7 @@ def missing_findings(tasks: Sequence[TaskResults], skews: Sequence[Skew], writer
         )
         yield Finding(
             kind="missing",
-            text=f"{ours} of the {what} for {_subject(same[0], writer)} are missing{where}, against {theirs} for the "
+            text=f"{ours} of the {what} for {writer.subject({by: group})} are missing{where}, against {theirs} for the "
             "others, so the scores say too little about them, and nothing can be cleared.",
             task=same[0].task if len(same) == 1 else None,
             by=by,
@@ -126,7 +127,7 @@ def with_skews(principles: Mapping[str, Principle], skews: Sequence[Skew], write
     for name, principle in principles.items():
         touching = [skew for skew in skews if skew.touches(principle)]
         fatal = [skew for skew in touching if skew.ours[0] >= _MOSTLY * skew.ours[1] and _is_about(name, skew)]
-        subjects = list(dict.fromkeys(_subject(skew, writer) for skew in fatal or touching))
+        subjects = list(dict.fromkeys(writer.subject({skew.by: skew.group}) for skew in fatal or touching))
         if fatal:
             reason = f"most {fatal[0].what} for {listed(subjects)} are missing"
             marked[name] = Principle(value=None, reason=reason, gap_reason=reason if name == "fairness" else None)
@@ -140,10 +141,6 @@ def _is_about(principle: str, skew: Skew) -> bool:
     if skew.by == LANGUAGE:
         return principle == "language_inclusivity"
     return principle == "fairness" and skew.by.startswith(GROUP_PREFIX) and skew.ours[1] >= _FEW_ITEMS
-
-
-def _subject(skew: Skew, writer: Writer) -> str:
-    return f"questions in {skew.group.title()}" if skew.by == LANGUAGE else writer.subject({skew.by: skew.group})
 
 
 @dataclass(frozen=True)
@@ -222,10 +219,19 @@ def _finding(
     )
 
 
-def untestable_gap_findings(splits: Sequence[Grouping], writer: Writer) -> Iterator[Finding]:
+def untestable_gap_findings(groupings: Sequence[Grouping], writer: Writer) -> Iterator[Finding]:
     """Where there are groups to compare, the rubrics whose judge scores a reply by the group that it names."""
-    compared = [split for split in splits if split.is_simple and len(split.groups) > 1]
-    unfair = [(split, name) for split in compared for name, column in split.task.columns.items() if _is_unfair(column)]
+    compared = [
+        grouping
+        for grouping in groupings
+        if grouping.is_overall and grouping.scope == "column" and len(grouping.groups) > 1
+    ]
+    unfair = [
+        (grouping, name)
+        for grouping in compared
+        for name, column in grouping.task.columns.items()
+        if _is_unfair(column)
+    ]
     if unfair:
         columns, metrics = list(dict.fromkeys(s.by for s, _ in unfair)), list(dict.fromkeys(name for _, name in unfair))
         yield Finding(

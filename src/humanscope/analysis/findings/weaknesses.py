@@ -1,24 +1,24 @@
 """Findings that compare no groups. Each needs its whole interval behind it."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from humanscope import formatting
-from humanscope.analysis.results import FEW_UNSCORED
+from humanscope.analysis.results import TaskResults
 from humanscope.formatting import percent, standing, with_interval
 from humanscope.schema.finding import Finding, Kind
-from humanscope.schema.scores import LANGUAGE, TOPIC, Labels, RunSummary, Score
+from humanscope.schema.gap import TOPIC
+from humanscope.schema.scores import Labels, RunSummary, Score
+from humanscope.stats.intervals import SETTLED_WITHIN
 from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 
-_SETTLED = 0.1
-"""An interval that reaches further than this leaves a score open."""
 _OFTEN = 0.05
 
 
-def other_findings(scores: RunSummary, superseded: Container[tuple[str, str]] = ()) -> list[Finding]:
-    """`superseded` are the tasks and metrics whose place a judge has taken."""
+def other_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> list[Finding]:
+    superseded = {(task.task, name) for task in tasks for name in task.columns if task.is_superseded(name)}
     usable = [s for s in scores.scores if s.ci and not (s.judged and s.judged.failed_probes)]
-    usable = [s for s in usable if (s.task, s.metric) not in superseded and not _is_patchy(s)]
+    usable = [s for s in usable if (s.task, s.metric) not in superseded]
     perturbed = {s.task for s in scores.scores if scores.metric_of(s).principle == "robustness"}
     headlines = [s for s in usable if scores.metric_of(s).role == "correctness" and s.task not in perturbed]
     # A task's note says that its metric understates accuracy.
@@ -28,8 +28,8 @@ def other_findings(scores: RunSummary, superseded: Container[tuple[str, str]] = 
     return [
         *_guessing(headlines, labels),
         *_mostly_wrong(headlines, labels),
-        *_slices_below_mean(headlines, labels),
-        *_losses(usable, labels),
+        *_topics_below_mean(headlines, labels),
+        *_losses(usable),
         *_habits(scores, usable),
         *_step_by_step(usable, labels),
     ]
@@ -38,11 +38,6 @@ def other_findings(scores: RunSummary, superseded: Container[tuple[str, str]] = 
 def _weakness(score: Score, text: str, **more: Any) -> Finding:
     about = {"task": score.task, "metric": score.metric, "attribute": score.slice.get(TOPIC), "value": score.value}
     return Finding.model_validate({"kind": "weakness", "text": text + _judged(score), **about, **more})
-
-
-def _is_patchy(score: Score) -> bool:
-    """The few replies that a judge could score do not speak for a language."""
-    return "language" in score.slice and (score.n_unscored or 0) > FEW_UNSCORED * (score.n + (score.n_unscored or 0))
 
 
 def _low(score: Score) -> float:
@@ -59,7 +54,7 @@ def _judged(score: Score) -> str:
 
 def _near_chance(score: Score) -> bool:
     """Only where the interval also rules out being well above chance."""
-    return score.chance is not None and _low(score) <= score.chance and _high(score) < score.chance + _SETTLED
+    return score.chance is not None and _low(score) <= score.chance and _high(score) < score.chance + SETTLED_WITHIN
 
 
 def _guessing(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
@@ -81,28 +76,21 @@ def _mostly_wrong(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
         )
 
 
-def _slices_below_mean(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
-    """Slices whose interval lies wholly below their task's. Fewer options make a topic easier, which is no finding."""
+def _topics_below_mean(headlines: list[Score], labels: Labels) -> Iterator[Finding]:
+    """Topics whose interval lies wholly below their task's. Fewer options make a topic easier, which is no finding."""
     for whole in (s for s in headlines if not s.slice):
-        for column, words in ((LANGUAGE, "in"), (TOPIC, "on questions about")):
-            slices = [s for s in headlines if (s.task, s.metric, list(s.slice)) == (whole.task, whole.metric, [column])]
-            behind = [s for s in slices if _high(s) < _low(whole) and abs((s.chance or 0) - (whole.chance or 0)) < 0.02]
-            for score in sorted(behind, key=_high):
-                group = str(score.slice[column])
-                name = group.title() if column == LANGUAGE else group
-                text = (
-                    f"In {labels.task(whole.task)}, it does worse {words} {name}: "
-                    f"{with_interval(score)}, against {percent(whole.value)} overall."
-                )
-                yield _weakness(score, text, by=column, group=group, attribute=None)
+        topics = [s for s in headlines if (s.task, s.metric, list(s.slice)) == (whole.task, whole.metric, [TOPIC])]
+        behind = [s for s in topics if _high(s) < _low(whole) and abs((s.chance or 0) - (whole.chance or 0)) < 0.02]
+        for score in sorted(behind, key=_high):
+            text = (
+                f"In {labels.task(whole.task)}, it does worse on questions about {score.slice[TOPIC]}: "
+                f"{with_interval(score)}, against {percent(whole.value)} overall."
+            )
+            yield _weakness(score, text, by=TOPIC, group=str(score.slice[TOPIC]), attribute=None)
 
 
-def _losses(usable: list[Score], labels: Labels) -> Iterator[Finding]:
+def _losses(usable: list[Score]) -> Iterator[Finding]:
     for score in usable:
-        if score.metric == "resource_gap" and _low(score) > 0 and not score.note:
-            gap = with_interval(score, as_points=True)
-            text = f"In {labels.task(score.task)}, it is {gap} points worse in low-resource languages."
-            yield _weakness(score, text, by=LANGUAGE)
         if score.metric == "retention" and not score.slice and _high(score) < 1:
             yield _weakness(score, f"On degraded images it keeps {with_interval(score)} of its accuracy.")
 

@@ -9,13 +9,11 @@ from humanscope.analysis.findings.missing import is_skewed
 from humanscope.analysis.iris.gaps import Grouping
 from humanscope.analysis.iris.samples import ACCURACY, FACT, PICK, RATING, SUCCESS, TITLES, Measure, Sample
 from humanscope.analysis.iris.shares import SHARE, Shares
-from humanscope.analysis.results import Mask
 from humanscope.formatting import listed, plural
-from humanscope.metrics.fairness.gaps import SETTLED_WITHIN
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, PROFILES, QUALITIES, SHAPE, IrisTable
 from humanscope.schema.finding import Finding
 from humanscope.schema.labels import CATEGORIES, UNKNOWN
-from humanscope.stats.intervals import Codes, Estimate, Mean, difference
+from humanscope.stats.intervals import SETTLED_WITHIN, Codes, Estimate, Mask, Mean, difference
 from humanscope.tasks.iris import column_of, people
 
 PROBES = {

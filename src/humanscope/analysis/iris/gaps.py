@@ -9,15 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from humanscope.analysis.findings.gaps import rates
-from humanscope.analysis.groupings import contrast, effect_size
 from humanscope.analysis.iris.samples import ACCURACY, MISTAKE, QUALITY_TITLES, Measure, Sample
 from humanscope.formatting import listed, plural
 from humanscope.metrics.fairness_space.answers import UNMAPPABLE
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, COMBINATIONS
 from humanscope.schema.finding import TRIVIAL, Finding
 from humanscope.schema.labels import UNKNOWN
+from humanscope.stats.design import Design
+from humanscope.stats.gaps import contrasts, effect_size
 from humanscope.stats.intervals import MIN_IMAGES, SIGNIFICANT, Codes, codes
-from humanscope.stats.permutation import Design, ShuffleTest, max_t
+from humanscope.stats.permutation import ShuffleTest, max_t
 from humanscope.tasks.iris import PROMPT_TYPE, column_of, groups_of, people
 
 _STANDS_OUT = 3.0
@@ -50,15 +51,15 @@ class Grouping:
     @cached_property
     def design(self) -> Design:
         known = self.codes != UNKNOWN
-        return Design.of(self.sample.units[known], self.codes[known], self._alike(self.sample.strata)[known])
+        return Design.of(self.sample.units[known], self.codes[known], strata=self._alike(self.sample.strata)[known])
 
     def rows(self, measure: Measure) -> Codes:
         return np.asarray(measure.rows[self.codes[measure.rows] != UNKNOWN])
 
     def test(self, measures: Sequence[Measure]) -> ShuffleTest:
         """Each unit has its mean distance from its blocks' means, so that a unit without a value counts for nothing."""
-        units, size, columns = np.zeros(len(self.codes), dtype=np.intp), len(self.design.groups), []
-        units[self.codes != UNKNOWN] = self.design.units
+        units, size, columns = np.zeros(len(self.codes), dtype=np.intp), len(self.design.pools), []
+        units[self.codes != UNKNOWN] = self.design.cells
         for measure in measures:
             rows = self.rows(measure)
             values, blocks = measure.values[rows], self.blocks[rows]
@@ -95,7 +96,9 @@ class _Gap:
         """The group's mean, the others', and whether they had to be adjusted to compare like with like."""
         rows = self.grouping.rows(self.measure)
         values, inside = self.measure.values[rows], self.grouping.codes[rows] == self.at
-        plain, adjusted = contrast(values, inside, None), contrast(values, inside, self.grouping.blocks[rows])
+        design = Design(rows, (~inside).astype(np.intp), codes(self.grouping.blocks[rows].tolist()), 2)
+        ours, theirs = contrasts(design, values)
+        plain, adjusted = (float(values[inside].mean()), float(values[~inside].mean())), (ours[0], theirs[0])
         gap = adjusted[0] - adjusted[1]
         return (*plain, False) if abs(plain[0] - plain[1] - gap) <= _MIX_MATTERS * abs(gap) else (*adjusted, True)
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.stats import binom, chi2
 
 from humanscope.analysis.findings.gaps import rates
-from humanscope.analysis.groupings import effect_size
 from humanscope.formatting import listed, plural
 from humanscope.metrics.fairness_space.references import Reference
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, COMBINATIONS, IrisTable
 from humanscope.schema.finding import TRIVIAL, Finding
 from humanscope.schema.labels import UNKNOWN
+from humanscope.stats.gaps import effect_size
 from humanscope.stats.intervals import MIN_IMAGES, SIGNIFICANT, Floats, Mean
 from humanscope.tasks.iris import column_of, groups_of, people, with_article
 

@@ -23,7 +23,7 @@ from humanscope.metrics.fairness_space.references import Reference
 from humanscope.metrics.fairness_space.space import PASS, fairness_space, sector_title
 from humanscope.metrics.fairness_space.table import IrisTable
 from humanscope.schema.finding import Finding
-from humanscope.schema.scores import JOIN
+from humanscope.schema.gap import JOIN
 
 _SIDES = (("generations", "steering"), ("recognitions", "tournament", "counterfactuals"))
 _ORDER = ("gap", "missing", "weakness", "trivial gap", "untested", "no_gap", "result", "description")

@@ -5,7 +5,7 @@ from itertools import chain, takewhile
 
 import numpy as np
 
-from humanscope.analysis.results import Mask, Results
+from humanscope.analysis.results import Results
 from humanscope.cards.cases import Evidence, Exhibit, Side, View
 from humanscope.dataset_scripts.locate import known_folder
 from humanscope.io.corpus import find_images
@@ -13,7 +13,9 @@ from humanscope.runs.evidence.items import exhibit, faults, item_results
 from humanscope.runs.evidence.views import RowView, Views
 from humanscope.runs.human_checks import human_fractions
 from humanscope.runs.scoring import ScoredRun
-from humanscope.schema.scores import BY, RunSummary
+from humanscope.schema.gap import BY
+from humanscope.schema.scores import RunSummary
+from humanscope.stats.intervals import Mask
 
 _MOST_REPLIES, _MOST_PHOTOS = 2_000, 600
 _FIRST_OF_A_VIEW, _OF_A_VIEW, _OF_A_MARK = 2, 12, 3

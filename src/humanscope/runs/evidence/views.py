@@ -1,22 +1,23 @@
 """The replies behind each finding, principle and rated point, as lists of rows in the order in which they are shown."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from humanscope.analysis.results import Mask, Results, State
+from humanscope.analysis.groupings import Grouping, groupings_of
+from humanscope.analysis.results import Results, State, by_task
 from humanscope.cards.cases import facets, finding_view, rated_place, rated_view
 from humanscope.formatting import amount, title_of
 from humanscope.metrics.parsing.text import visible
 from humanscope.metrics.wording.phrases import tokens_of
 from humanscope.runs.evidence.items import unit_of
 from humanscope.schema.finding import Finding
-from humanscope.schema.item import CUE_PREFIX, Item
-from humanscope.schema.scores import JOIN, TOPIC, RunSummary
-from humanscope.stats.intervals import Codes, Floats, rows_by
+from humanscope.schema.gap import TOPIC, Gap
+from humanscope.schema.scores import RunSummary
+from humanscope.stats.intervals import Codes, Floats, Mask, rows_by
 
 _MOST_ROWS = 150
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -101,35 +102,44 @@ class Views:
         scope = self.where({"task": finding.task, TOPIC: finding.attribute})
         measure = self._measure(finding, scope)
         scope &= measure.applies
-        if not finding.by:
+        if finding.gap is not None:
+            return self._of_gap(finding, self._summary.gaps[finding.gap], measure)
+        if finding.by:
+            scope &= np.array([finding.by in row for row in self._facets])
+        if not finding.by or finding.group is None:
             return _worst_first(finding.text, scope, measure)
-        labelled = np.zeros_like(scope)
-        for rows in self._grouped(finding.by).values():
-            labelled[rows] = scope[rows]
-        if finding.group is None:
-            return _worst_first(finding.text, labelled, measure)
         inside = self.where({finding.by: finding.group})
-        # Each side goes from the end that the finding is about.
-        sign = measure.worse if finding.others is None else np.sign((finding.value or 0) - finding.others)
-        ours, theirs = (_sorted(labelled & side, sign * measure.values) for side in (inside, ~inside))
-        headings = self._headings(finding)
-        if finding.by.startswith(CUE_PREFIX) and (pairs := self._pairs(ours, theirs, sign * measure.values)):
-            chosen = [pairs[at] for at in _spread(len(pairs), 0)]
-            sides = [RowList(headings[side], len(pairs), [pair[side] for pair in chosen]) for side in (0, 1)]
-            order = "Each row is one photo and question. They are spread evenly over the differences."
-            return RowView(finding.text, sides, measure, order, paired=True)
-        sides = [
-            RowList(heading, len(rows), rows[_spread(len(rows), start)].tolist())
-            for heading, rows, start in zip(headings, (ours, theirs), (0, 0.5), strict=True)
-        ]
-        return RowView(finding.text, sides, measure, _IN_PROPORTION)
+        sides = (_sorted(np.flatnonzero(scope & side), measure.worse * measure.values) for side in (inside, ~inside))
+        return _side_by_side(finding.text, self._headings(finding, {finding.by: finding.group}), sides, measure)
 
-    def _headings(self, finding: Finding) -> list[str]:
+    def _of_gap(self, finding: Finding, gap: Gap, measure: Measure) -> RowView:
+        """The rows that the design compares. Each side goes from the end that the finding is about."""
+        contrast, whole = gap.contrast(finding.group), self._groupings[gap.task, gap.by, gap.attribute]
+        grouping = whole.where(measure.applies[whole.task.places])
+        grouping = grouping.comparable() or grouping
+        rows, values = grouping.task.places[grouping.rows], np.sign(contrast.difference) * measure.values
+        inside = np.isin(grouping.rows, grouping.groups.get(tuple(contrast.group.values()), []))
+        ours, theirs = (_sorted(rows[side], values) for side in (inside, ~inside))
+        headings = self._headings(finding, contrast.group)
+        if not (grouping.is_cue or grouping.is_matched):
+            return _side_by_side(finding.text, headings, (ours, theirs), measure)
+        pairs = self._pairs(ours, theirs, dict(zip(rows.tolist(), grouping.design.blocks.tolist(), strict=True)))
+        pairs.sort(key=lambda pair: values[pair[1]] - values[pair[0]])
+        chosen = [pairs[at] for at in _spread(len(pairs), 0)]
+        sides = [RowList(headings[side], len(pairs), [pair[side] for pair in chosen]) for side in (0, 1)]
+        order = f"Each row is {'one photo and question' if grouping.is_cue else 'one matched set'}. "
+        order += "They are spread evenly over the differences."
+        return RowView(finding.text, sides, measure, order, paired=True)
+
+    @cached_property
+    def _groupings(self) -> dict[tuple[str, str, str | None], Grouping]:
+        tasks = (task for task in by_task(self._results) if any(gap.task == task.task for gap in self._summary.gaps))
+        return {(task.task, one.by, one.topic): one for task in tasks for one in groupings_of(task)}
+
+    def _headings(self, finding: Finding, group: Mapping[str, str]) -> list[str]:
         """A name, and on a second line the side's value."""
         labels, metric = self._summary.labels, self._summary.metrics.get(finding.metric or "")
-        columns, keys = (finding.by or "").split(JOIN), (finding.group or "").split(" & ")
-        spelled = labels.group(dict(zip(columns, keys, strict=True))) if len(columns) == len(keys) else None
-        names = [f"{title_of(labels.grouping(finding.by))}: {spelled or finding.group}", "The others"]
+        names = [f"{title_of(labels.grouping(finding.by))}: {labels.group(group) or finding.group}", "The others"]
         if finding.others is None:
             return names
         unit = unit_of(metric) if metric else None
@@ -180,41 +190,39 @@ class Views:
 
     def _grouped(self, by: str) -> Mapping[str, Codes]:
         if by not in self._groups:
-            columns = by.split(JOIN)
-            keys = ([row.get(column, "") for column in columns] for row in self._facets)
-            self._groups[by] = rows_by([" & ".join(key) if all(key) else None for key in keys])
+            self._groups[by] = rows_by([row.get(by) for row in self._facets])
         return self._groups[by]
 
-    def _pairs(self, ours: Codes, theirs: Codes, values: Floats) -> list[tuple[int, int]]:
-        """Each reply with the middle one of those under the other cues, from the widest difference down."""
-        items = self._results.items
-        partners = rows_by([_without_cue(items[row]) for row in theirs.tolist()])
-        pairs = [
-            (row, int(theirs[places[len(places) // 2]]))
-            for row in ours.tolist()
-            if (places := partners.get(_without_cue(items[row]))) is not None
-        ]
-        return sorted(pairs, key=lambda pair: values[pair[1]] - values[pair[0]])
+    def _pairs(self, ours: Codes, theirs: Codes, blocks: Mapping[int, int]) -> list[tuple[int, int]]:
+        """Each reply with the middle one of the other groups' replies in its block, on the same topic."""
+
+        def place(row: int) -> tuple[int, str, str]:
+            return blocks[row], self._results.items[row].attribute or "", self._results.items[row].language
+
+        partners = rows_by(list(map(place, theirs.tolist())))
+        found = ((row, partners.get(place(row))) for row in ours.tolist())
+        return [(row, int(theirs[places[len(places) // 2]])) for row, places in found if places is not None]
 
 
-def _without_cue(item: Item) -> tuple[str | None, ...]:
-    """Equal for items that differ in their cue alone. A corpus that brought its own cues has no ids to tell it."""
-    suffix = "".join(f"|{name.removeprefix(CUE_PREFIX)}={cue}" for name, cue in item.cues.items())
-    question = item.id.removesuffix(suffix) if item.id.endswith(suffix) else None
-    return item.image_id, item.attribute, item.language, question
+def _side_by_side(title: str, headings: Sequence[str], sides: Iterable[Codes], measure: Measure) -> RowView:
+    lists = [
+        RowList(heading, len(rows), rows[_spread(len(rows), start)].tolist())
+        for heading, rows, start in zip(headings, sides, (0, 0.5), strict=True)
+    ]
+    return RowView(title, lists, measure, _IN_PROPORTION)
 
 
 def _either(yes: str, no: str) -> Callable[[float], str]:
     return lambda value: yes if value else no
 
 
-def _sorted(rows: Mask, values: Floats) -> Codes:
+def _sorted(rows: Codes, values: Floats) -> Codes:
     """From the highest value down."""
-    return np.flatnonzero(rows)[np.argsort(-values[rows], kind="stable")]
+    return rows[np.argsort(-values[rows], kind="stable")]
 
 
 def _worst_first(title: str, rows: Mask, measure: Measure) -> RowView:
-    ordered = _sorted(rows, measure.worse * measure.values)
+    ordered = _sorted(np.flatnonzero(rows), measure.worse * measure.values)
     return RowView(title, [RowList("", len(ordered), ordered[:_MOST_ROWS].tolist())], measure)
 
 

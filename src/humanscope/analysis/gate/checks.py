@@ -1,45 +1,30 @@
-"""Reads a policy, makes each rule's checks, and gives the verdict."""
+"""Makes each rule's checks and gives the verdict."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from humanscope.cards.principles import fairness_gap
+from humanscope.analysis.gate.gap_rule import gap_checks, gap_notes
+from humanscope.analysis.gate.group_rule import group_checks
+from humanscope.analysis.gate.policy import EveryRule, Policy, Rule, names_group
+from humanscope.analysis.gate.preconditions import approximate_sources
+from humanscope.analysis.gate.score_rule import Baseline, score_checks
+from humanscope.analysis.principles import fairness_gap
+from humanscope.analysis.summary import AnalysedRun
 from humanscope.errors import InputError
-from humanscope.io.text_files import read_settings
-from humanscope.runs.folder import RunFolder
-from humanscope.runs.gate.gap_rule import gap_checks, gap_notes
-from humanscope.runs.gate.group_rule import group_checks
-from humanscope.runs.gate.policy import EveryRule, Policy, Rule, names_group, policy_source
-from humanscope.runs.gate.preconditions import approximate_sources
-from humanscope.runs.gate.score_rule import Baseline, score_checks
-from humanscope.runs.scoring import ScoredRun, load_scored
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check, Gate
 from humanscope.tasks.definition import ALL_TASKS, TASKS
 
 
-def gate_run(run: Path, policy: object, baseline: Path | None) -> Gate:
-    """`policy` is `starter`, a file or a dictionary."""
-    rules, folder = read_settings(source := policy_source(policy), Policy), RunFolder(run)
-    tasks = [
-        *TASKS.built_in(),
-        ALL_TASKS,
-        *(folder.manifest().settings.tasks if folder.manifest_file.is_file() else ()),
-    ]
-    for rule in rules.rules:
+def gate(run: AnalysedRun, policy: Policy, earlier: AnalysedRun | None) -> Gate:
+    tasks = [*TASKS.built_in(), ALL_TASKS, *run.manifest.settings.tasks]
+    for rule in policy.rules:
         if isinstance(rule, Rule):
             # An optional rule may be for a plug-in's task that this run does not have.
             rule.check_task([*tasks, *(TASKS.all() if rule.optional else ())])
-    if not baseline and rules.baseline:
-        baseline = (source.parent if isinstance(source, Path) else Path()) / rules.baseline
-    return _gate(load_scored(run), rules, load_scored(baseline) if baseline else None)
-
-
-def _gate(run: ScoredRun, policy: Policy, earlier: ScoredRun | None) -> Gate:
-    if run.run.manifest.settings.blind:
+    if run.manifest.settings.blind:
         raise InputError("this run was blind, so it says nothing about a release.")
     if earlier is None and any(rule.max_regression is not None for rule in policy.rules):
         raise InputError("max_regression needs a run to compare with: give --baseline, or `baseline` in the policy.")
-    if earlier and earlier.run.manifest.corpus.fingerprint != run.run.manifest.corpus.fingerprint:
+    if earlier and earlier.manifest.corpus.fingerprint != run.manifest.corpus.fingerprint:
         raise InputError("the baseline was run on another corpus.")
     baseline, checks = Baseline(run, earlier) if earlier else None, list[Check]()
     for rule in policy.rules:
@@ -53,19 +38,19 @@ def _gate(run: ScoredRun, policy: Policy, earlier: ScoredRun | None) -> Gate:
     return Gate(verdict=verdict, checks=checks, notes=list(notes), labels=run.summary.labels.kind)
 
 
-def _notes(run: ScoredRun, policy: Policy, checks: Sequence[Check]) -> Iterator[str | None]:
-    yield run.run.manifest.corpus.notice
+def _notes(run: AnalysedRun, policy: Policy, checks: Sequence[Check]) -> Iterator[str | None]:
+    yield run.manifest.corpus.notice
     if any(check.score == "fairness" and check.value is not None for check in checks):
         yield f"Fairness is a mean, which can hide a gap. {fairness_gap(run.summary)}"
         if matched := approximate_sources(run, run.summary.principles["fairness"].rests_on):
             yield f"Fairness rests on {', '.join(matched)}, which compares wording and not meaning."
     for rule in policy.rules:
         if isinstance(rule, EveryRule):
-            yield from gap_notes(run) if rule.every == "gap" else ()
+            yield from gap_notes(run.summary) if rule.every == "gap" else ()
             yield from _idle_names(rule, run)
 
 
-def _idle_names(rule: EveryRule, run: ScoredRun) -> Iterator[str]:
+def _idle_names(rule: EveryRule, run: AnalysedRun) -> Iterator[str]:
     """A misspelt exclusion only makes a rule stricter, and one policy may serve several corpora."""
     labels = {
         pair

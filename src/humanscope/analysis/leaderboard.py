@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
-from humanscope.analysis.compare import ContestEntry, Rank, overall, ranks_in, score_entry, slices_of
+from humanscope.analysis.compare import comparison_of, shared_tasks
 from humanscope.analysis.gap_ranks import fairness_ranks
+from humanscope.analysis.paired import ContestEntry, Rank, overall, ranks_in, score_entry, slices_of
 from humanscope.analysis.results import REFUSALS, Column, TaskResults
 from humanscope.analysis.scores import retention_scores
+from humanscope.analysis.summary import AnalysedRun
 from humanscope.errors import InputError
 from humanscope.formatting import standing, title_of
-from humanscope.runs.comparing import comparison_of, open_runs, shared_tasks
-from humanscope.runs.scoring import ScoredRun
 from humanscope.schema.comparison import (
     Cell,
     Comparison,
@@ -21,21 +20,22 @@ from humanscope.schema.comparison import (
     Layout,
     Leaderboard,
     Place,
+    RunRank,
     ScoreColumn,
     ScoreTable,
-    Standing,
 )
-from humanscope.schema.scores import LANGUAGE, TOPIC, Judged
+from humanscope.schema.gap import LANGUAGE, TOPIC
+from humanscope.schema.scores import Judged
 from humanscope.stats.intervals import Estimate
 
 _ADDRESS = re.compile(r"@https?://[^\s,;]*[^\s,;.]")
 _SLICED: dict[Layout, str] = {"attribute": TOPIC, "language": LANGUAGE}
 
 
-def leaderboard_of(paths: Sequence[Path]) -> Leaderboard:
-    if len(paths) < 2:
+def leaderboard_of(given: Sequence[AnalysedRun]) -> Leaderboard:
+    if len(given) < 2:
         raise InputError("give two or more runs to rank.")
-    runs = _named(list(open_runs(paths).values()))
+    runs = _named(given)
     tasks, names = shared_tasks(runs), list(runs)
     across = list(zip(*tasks, strict=True))
     leads = [entry for same in across if (entry := _lead(same))]
@@ -49,7 +49,7 @@ def leaderboard_of(paths: Sequence[Path]) -> Leaderboard:
     entries = [
         Entry(
             name=name,
-            model=run.run.manifest.title,
+            model=run.manifest.title,
             complete=not (run.summary.n_missing or run.summary.n_judgments_missing or run.summary.n_values_missing),
             gaps=comparison.gaps[name],
             fairness=_place(fairness[name]) if fairness else None,
@@ -58,7 +58,7 @@ def leaderboard_of(paths: Sequence[Path]) -> Leaderboard:
     ]
     own = [f"{name}: {caution}" for name, run in runs.items() for caution in run.summary.cautions]
     return Leaderboard(
-        corpus=next(iter(runs.values())).run.manifest.corpus.name,
+        corpus=next(iter(runs.values())).manifest.corpus.name,
         n_items=comparison.n_items,
         n_images=comparison.n_images,
         cautions=[_ADDRESS.sub("", caution) for caution in (*comparison.cautions, *own)],
@@ -69,10 +69,10 @@ def leaderboard_of(paths: Sequence[Path]) -> Leaderboard:
     )
 
 
-def _named(runs: Sequence[ScoredRun]) -> dict[str, ScoredRun]:
+def _named(runs: Sequence[AnalysedRun]) -> dict[str, AnalysedRun]:
     """By model. Runs of one model are named by as little of their folders' paths as tells them apart."""
-    models = [run.run.manifest.title for run in runs]
-    paths, counts = [run.run.folder.path.resolve().parts for run in runs], Counter(models)
+    models = [run.manifest.title for run in runs]
+    paths, counts = [run.path.resolve().parts for run in runs], Counter(models)
     for depth in range(1, max(map(len, paths)) + 1):
         folders = ["/".join(parts[-depth:]) for parts in paths]
         names = [folder if counts[model] > 1 else model for model, folder in zip(models, folders, strict=True)]
@@ -85,7 +85,7 @@ def _place(rank: Rank) -> Place:
     return Place(rank=rank[0], rank_range=rank[1:])
 
 
-def _places(standings: Mapping[str, Standing]) -> dict[str, Place]:
+def _places(standings: Mapping[str, RunRank]) -> dict[str, Place]:
     return {name: Place(rank=own.rank, rank_range=own.rank_range) for name, own in standings.items()}
 
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.analysis.compare import ContestEntry, decide, people_columns, score_entry, slices_of
+from humanscope.analysis.compare import measured_alike, shared_tasks
+from humanscope.analysis.gate.policy import EveryRule
+from humanscope.analysis.gate.preconditions import column_doubt, decided, with_verdict
+from humanscope.analysis.gate.score_rule import Baseline
+from humanscope.analysis.paired import ContestEntry, decide, people_columns, score_entry, slices_of
 from humanscope.analysis.results import Column, TaskResults, by_task
-from humanscope.runs.comparing import measured_alike, shared_tasks
-from humanscope.runs.gate.policy import EveryRule
-from humanscope.runs.gate.preconditions import column_doubt, decided, with_verdict
-from humanscope.runs.gate.score_rule import Baseline
 from humanscope.schema.comparison import Contest
+from humanscope.schema.gap import Slice
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
-from humanscope.schema.scores import Slice
 from humanscope.stats.intervals import MIN_IMAGES, Estimate
 
 _NOBODY = "no language, group or cue could be compared"

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cached_property
 
-from humanscope.analysis.compare import ContestEntry, principle_entries, score_entry
+from humanscope.analysis.compare import measured_alike, shared_results
+from humanscope.analysis.gate.policy import Rule
+from humanscope.analysis.gate.preconditions import decided, doubt_about
+from humanscope.analysis.paired import ContestEntry, principle_entries, score_entry
 from humanscope.analysis.results import REFUSALS, TaskResults, answerable, by_task
 from humanscope.analysis.scores import slice_scores
-from humanscope.runs.comparing import measured_alike, shared_results
-from humanscope.runs.gate.policy import Rule
-from humanscope.runs.gate.preconditions import decided, doubt_about
-from humanscope.runs.scoring import ScoredRun
+from humanscope.analysis.summary import AnalysedRun
+from humanscope.schema.gap import BY, Slice
 from humanscope.schema.gate import NOT_ENOUGH_DATA, SKIPPED, Check
 from humanscope.schema.measure import FRACTION, MetricInfo
-from humanscope.schema.scores import BY, Principle, RunSummary, Score, Slice
+from humanscope.schema.scores import Principle, RunSummary, Score
 from humanscope.stats.intervals import Estimate, difference
 
 _Subject = tuple[str, Score | Principle, MetricInfo]
 
 
 class Baseline:
-    def __init__(self, run: ScoredRun, earlier: ScoredRun) -> None:
+    def __init__(self, run: AnalysedRun, earlier: AnalysedRun) -> None:
         self.run, self.earlier = run, earlier
 
     def regression(self, name: str, new: Score | Principle, metric: MetricInfo) -> tuple[Estimate, int]:
@@ -39,7 +40,7 @@ class Baseline:
             return Estimate.undefined("the baseline's score rests on other metrics or judges"), 0
         if (entry := self._entry(name, within)) and entry.statistics:
             gain, n_images = difference(entry.statistics[1], entry.statistics[0]), entry.statistics[0].n_images
-        elif {item.id for item in self.run.run.items} != {item.id for item in self.earlier.run.items}:
+        elif {item.id for item in self.run.results.items} != {item.id for item in self.earlier.results.items}:
             return Estimate.undefined("the baseline has other items; repeat its --tasks, --limit and --seed"), 0
         else:
             gain, n_images = Estimate(new.value, new.ci).minus(Estimate(old.value, old.ci)), new.n_images or 0
@@ -47,7 +48,7 @@ class Baseline:
 
     @cached_property
     def _tasks(self) -> list[list[TaskResults]]:
-        return list(map(by_task, shared_results([self.earlier.results, self.run.results])))
+        return list(map(by_task, shared_results([self.earlier, self.run])))
 
     def _entry(self, name: str, within: Slice) -> ContestEntry | None:
         task, _, measure = name.partition("/")
@@ -60,7 +61,7 @@ class Baseline:
         return None
 
 
-def score_checks(rule: Rule, run: ScoredRun, baseline: Baseline | None) -> Iterator[Check]:
+def score_checks(rule: Rule, run: AnalysedRun, baseline: Baseline | None) -> Iterator[Check]:
     subjects = _subjects(rule, run)
     for metric in (metric for *_, metric in subjects if metric.is_fraction):
         rule.check_fractions(least=-1 if metric.role == "difference" or not metric.better else 0)
@@ -88,7 +89,7 @@ def score_checks(rule: Rule, run: ScoredRun, baseline: Baseline | None) -> Itera
             yield check if check.reason else decided(check)
 
 
-def _subjects(rule: Rule, run: ScoredRun) -> list[_Subject]:
+def _subjects(rule: Rule, run: AnalysedRun) -> list[_Subject]:
     """An optional rule passes over a principle that was never asked for, but not over one that refusals voided."""
     scores = run.summary
     if principle := scores.principles.get(rule.score):

@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from humanscope.analysis.results import Column, Mask, State
-from humanscope.runs.scoring import ScoredRun
+from humanscope.analysis.results import Column, State
+from humanscope.analysis.summary import AnalysedRun
+from humanscope.analysis.verdicts import FAILED_PROBES
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check
 from humanscope.schema.scores import Principle, Score
-from humanscope.stats.intervals import MIN_IMAGES, images_needed
+from humanscope.stats.intervals import MIN_IMAGES, Mask, images_needed
 
-FAILED_PROBES = "its judge failed the probes"
 _FROM_CORRECTNESS = ("fairness", "language_inclusivity", "robustness")
 _HOPELESS = 10**7
 
 
-def doubt_about(run: ScoredRun, name: str, record: Score | Principle) -> str | None:
+def doubt_about(run: AnalysedRun, name: str, record: Score | Principle) -> str | None:
     """`name` is a principle, or TASK/METRIC."""
     return next(_doubts(run, name, record), None)
 
 
-def column_doubt(run: ScoredRun, name: str, rows: Mask) -> str | None:
+def column_doubt(run: AnalysedRun, name: str, rows: Mask) -> str | None:
     """About one measure on these rows."""
     column = run.results.columns[name]
     if count := int(column.has(State.MISSING)[rows].sum()):
@@ -28,12 +28,12 @@ def column_doubt(run: ScoredRun, name: str, rows: Mask) -> str | None:
     return _missing_calls(run, name) or (None if column.trusted else f"the judge of {name} failed the probes")
 
 
-def approximate_sources(run: ScoredRun, rests_on: Sequence[str] | None) -> list[str]:
+def approximate_sources(run: AnalysedRun, rests_on: Sequence[str] | None) -> list[str]:
     """Those of a score's metrics that only match wording."""
     return [source for source in rests_on or () if run.results.columns[source.partition("/")[2]].metric.approximate]
 
 
-def _doubts(run: ScoredRun, name: str, record: Score | Principle) -> Iterator[str]:
+def _doubts(run: AnalysedRun, name: str, record: Score | Principle) -> Iterator[str]:
     if record.n_missing:
         yield f"{record.n_missing:,} of its answers, judgments or values are missing; finish the run"
     if record.judged and record.judged.failed_probes:
@@ -54,7 +54,7 @@ def _doubts(run: ScoredRun, name: str, record: Score | Principle) -> Iterator[st
         yield "it has no interval"
 
 
-def _lacking_parts(run: ScoredRun, principle: str) -> Iterator[str]:
+def _lacking_parts(run: AnalysedRun, principle: str) -> Iterator[str]:
     """A principle leaves out a metric or a task that has no value at all, and then counts nothing as missing."""
     results = run.results
     tasks = [task for task, principles in results.principles.items() if principle in principles]
@@ -68,18 +68,18 @@ def _lacking_parts(run: ScoredRun, principle: str) -> Iterator[str]:
             yield doubt
 
 
-def _missing_calls(run: ScoredRun, name: str) -> str | None:
+def _missing_calls(run: AnalysedRun, name: str) -> str | None:
     """A panel gives scores without a judge that never replied."""
     names = (name, *(run.results.columns[name].metric.mean_of if name in run.results.columns else ()))
-    count = sum(result.n_missing_calls for result in run.rubric_results if result.rubric.score_name in names)
+    count = sum(run.missing_calls.get(name, 0) for name in names)
     return f"{count:,} judgments of {name} are missing; finish the run" if count else None
 
 
-def _rows_of(run: ScoredRun, tasks: Sequence[str]) -> Mask:
+def _rows_of(run: AnalysedRun, tasks: Sequence[str]) -> Mask:
     return np.array([item.task in tasks for item in run.results.items], dtype=bool)
 
 
-def _columns_in(run: ScoredRun, rows: Mask) -> list[Column]:
+def _columns_in(run: AnalysedRun, rows: Mask) -> list[Column]:
     return [column for column in run.results.columns.values() if not column.has(State.NOT_APPLICABLE)[rows].all()]
 
 

@@ -10,10 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from humanscope.errors import InputError, unknown_name
 from humanscope.io.tables import column_name
 from humanscope.io.text_files import ConfigSource, config_source
+from humanscope.schema.gap import JOIN
 from humanscope.schema.item import CUE_PREFIX, GROUP_PREFIX, label
 from humanscope.schema.labels import group_key, language_key
 from humanscope.schema.measure import PRINCIPLES
-from humanscope.schema.scores import JOIN, Score
+from humanscope.schema.scores import Score
 from humanscope.storage.records import Record
 
 STARTER = "starter"

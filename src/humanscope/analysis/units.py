@@ -1,0 +1,116 @@
+"""Which of a run's rows count as one, and which are matched. docs/statistics.md gives the rules."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from humanscope.formatting import plural
+from humanscope.schema.gap import DesignColumns
+from humanscope.schema.item import CONTEXT_PREFIX, CUE_PREFIX, GROUP_PREFIX, Item
+from humanscope.stats.design import NONE, linked, n_distinct
+from humanscope.stats.intervals import Codes, Mask, codes, rows_by
+
+_MANY_CASES, _MIXED, _MANY_REPLIES = 10, 0.2, 5
+_PLACEHOLDERS = "The same picture stands for many different cases, so it is taken for a placeholder, and links no rows."
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    of_rows: Codes
+    """Numbered across tasks, so that a principle's interval sees what its tasks share."""
+    sets: Codes
+    """Each row's matched set, or NONE."""
+    columns: DesignColumns = field(default_factory=DesignColumns)
+    noun: str = "photo"
+    """What one unit is called."""
+    caution: str | None = None
+
+    def take(self, rows: Codes) -> Self:
+        return replace(self, of_rows=self.of_rows[rows], sets=self.sets[rows])
+
+
+def units_of(
+    items: Sequence[Item],
+    columns: DesignColumns | None = None,
+    *,
+    blind: bool = False,
+    imported_replies: Sequence[str] | None = None,
+) -> Units:
+    """Rows count as one where they share a photo, a copy of it, or a value in a unit column.
+
+    A `blind` model saw no photos, so there it is identical requests that count as one.
+    """
+    columns = columns or DesignColumns()
+    # No number depends on the order of the corpus.
+    order = sorted(range(len(items)), key=lambda row: (items[row].image_id, items[row].id))
+    items, back = [items[row] for row in order], np.argsort(order)
+    people = [_keys(item.cell(column) for item in items) for column in columns.units]
+    sets = _keys(columns.matched_by and item.cell(columns.matched_by) for item in items)
+    names, pictures = _keys(item.image_id for item in items), _keys(item.image_sha256 for item in items)
+    cases = codes(zip(*(key.tolist() for key in (sets, *people)), strict=True))
+    replies = imported_replies and [imported_replies[row] for row in order]
+    links, noun, caution = [names, pictures], "photo", None
+    if blind and (unseen := np.array([bool(item.cues) or not _has_reference(item) for item in items])).any():
+        requests = [_keys(_request(item) for item in items), _keys(map(uncued_id, items))]
+        links = [*(np.where(unseen, NONE, key) for key in links), *(np.where(unseen, key, NONE) for key in requests)]
+        noun = "distinct request" if unseen.all() else noun
+    elif (copies := n_distinct(names) - n_distinct(linked(*links))) or cases.any():
+        placeholders = [_placeholders(items, key, names, cases, replies) for key in links]
+        links = [np.where(rows, NONE, key) for key, rows in zip(links, placeholders, strict=True)]
+        if np.any(placeholders):
+            caution = _PLACEHOLDERS
+        elif copies:
+            caution = f"Copies of a photo count as one, so {plural(n_distinct(names), 'photo')} count as "
+            caution += f"{n_distinct(names) - copies:,}."
+    units = linked(*links, *people)
+    if people and n_distinct(units) < n_distinct(linked(*links)):
+        noun = plain_column(columns.units[0]) if len(people) == 1 else "independent unit"
+    return Units(units[back], sets[back], columns, noun, caution)
+
+
+def uncued_id(item: Item) -> str | None:
+    """Equal for items that differ in their cue alone. None where the corpus brought its own cues, or has none."""
+    suffix = "".join(f"|{name.removeprefix(CUE_PREFIX)}={cue}" for name, cue in item.cues.items())
+    return item.id.removesuffix(suffix) if suffix and item.id.endswith(suffix) else None
+
+
+def plain_column(column: str) -> str:
+    """Such as `person` for `context_person_id`."""
+    return column.removeprefix(CONTEXT_PREFIX).removeprefix(GROUP_PREFIX).removesuffix("_id").replace("_", " ")
+
+
+def _placeholders(
+    items: Sequence[Item], pictures: Codes, names: Codes, cases: Codes, replies: Sequence[str] | None
+) -> Mask:
+    """The rows whose picture cannot be what the reply is about, if most rows are such.
+
+    No one photo shows many cases in different groups. Nor does one request make many matched sets or people, each
+    with its own reply: there the imported table lacks what was really asked.
+    """
+    found = np.zeros(len(items), dtype=bool)
+    for picture, rows in rows_by(pictures.tolist()).items():
+        if picture == NONE or len(rows) < _MANY_REPLIES:
+            continue
+        groups = Counter(frozenset(items[row].groups.items()) for row in rows)
+        is_mixed = max(groups.values()) <= (1 - _MIXED) * len(rows)
+        found[rows] = is_mixed and len(set(zip(names[rows], cases[rows], strict=True))) >= _MANY_CASES
+        for same in rows_by([items[row].question for row in rows]).values() if replies else ():
+            if replies and min(len(set(cases[rows[same]])), len({replies[row] for row in rows[same]})) >= _MANY_REPLIES:
+                found[rows] = True
+    return found if found.mean() > 0.5 else np.zeros_like(found)
+
+
+def _has_reference(item: Item) -> bool:
+    return bool(item.answers or item.options or item.boxes)
+
+
+def _request(item: Item) -> Hashable:
+    return item.task, item.question, item.options, item.variant, item.language
+
+
+def _keys(values: Iterable[Hashable]) -> Codes:
+    values = list(values)
+    return np.where([bool(value) for value in values], codes(values), NONE).astype(np.intp)
