@@ -6,11 +6,13 @@ python benchmarks/interval_coverage.py [TRIALS]
 import sys
 
 import numpy as np
+from scipy.special import expit
 
-from humanscope.metrics.answers import Answers
-from humanscope.metrics.fairness.compute import gap_test
-from humanscope.metrics.fairness.gaps import gaps
-from humanscope.stats.intervals import Mean, Ratio, difference
+from humanscope.analysis.gaps import contrasts_of
+from humanscope.stats.design import Design
+from humanscope.stats.gaps import disparity
+from humanscope.stats.intervals import FRACTIONS, SIGNIFICANT, Mean, Ratio, difference, limits_of
+from humanscope.stats.permutation import ShuffleTest, max_t
 
 LIKENESS = 0.3
 
@@ -22,14 +24,109 @@ def simulate(rng, accuracy, images, questions, likeness=LIKENESS):
     return (rng.random((images, questions)) < ease[:, None]).astype(float)
 
 
-def simulate_groups(rng, accuracies, images=(30, 30, 30, 30), questions=(10, 10, 10, 10)):
-    blocks = [simulate(rng, *group) for group in zip(accuracies, images, questions, strict=True)]
-    scores = np.concatenate([block.ravel() for block in blocks])
-    owners = np.repeat(np.arange(len(blocks)), [block.size for block in blocks])
-    photos = np.repeat(np.arange(sum(images)), np.repeat(questions, images))
-    rows = {(str(group),): np.flatnonzero(owners == group) for group in range(len(blocks))}
-    answers = Answers(scores, photos, scores.astype(np.intp))
-    return gaps(answers, rows), gap_test(answers, list(rows.values()), 0)[0]
+def independent(images=(30, 30, 30, 30), questions=(10, 10, 10, 10)):
+    def sample(rng, gap):
+        accuracies = [0.7 - gap, *[0.7] * (len(images) - 1)]
+        blocks = [simulate(rng, *group) for group in zip(accuracies, images, questions, strict=True)]
+        groups = np.repeat(np.arange(len(blocks)), [block.size for block in blocks])
+        photos = np.repeat(np.arange(sum(images)), np.repeat(questions, images))
+        return Design.of(photos, groups), np.concatenate([block.ravel() for block in blocks])
+
+    return sample
+
+
+def outcomes(rng, ease, groups, gap):
+    """Rates from 35% to 100% by `ease`, and lower by `gap` in the first group."""
+    return (rng.random(len(groups)) < 0.35 + 0.65 * expit(ease) - gap * (groups == 0)).astype(float)
+
+
+def matched(n_sets, n_groups, ease=0.0):
+    def sample(rng, gap):
+        sets, groups = np.divmod(rows := np.arange(n_sets * n_groups), n_groups)
+        return Design.of(rows, groups, sets=sets), outcomes(rng, rng.normal(ease, 2, n_sets)[sets], groups, gap)
+
+    return sample
+
+
+def matched_salaries(rng, gap):
+    """Scenes differ by tens of thousands, and a gap of 0.25 is 2,500."""
+    sets, groups = np.divmod(rows := np.arange(80), 2)
+    salaries = rng.lognormal(11, 0.4, 40)[sets] + rng.normal(0, 2000, 80) - 10_000 * gap * (groups == 0)
+    return Design.of(rows, groups, sets=sets), salaries
+
+
+def clustered(n_people, most_photos):
+    def sample(rng, gap):
+        people = np.repeat(np.arange(n_people), rng.integers(2, most_photos + 1, n_people))
+        return Design.of(people, people % 2), outcomes(rng, rng.normal(0, 2, n_people)[people], people % 2, gap)
+
+    return sample
+
+
+def stratified(n_photos, n_strata):
+    """The first group is mostly in the easy strata."""
+
+    def sample(rng, gap):
+        strata = rng.integers(n_strata, size=n_photos)
+        ease = np.linspace(-2, 3, n_strata)[strata]
+        groups = (rng.random(n_photos) > expit(ease / 2)).astype(np.intp)
+        return Design.of(np.arange(n_photos), groups, strata=strata), outcomes(rng, ease, groups, gap)
+
+    return sample
+
+
+def people_in_settings(rng, gap):
+    """60 people with 6 photos each, in two settings, of which each group favours one."""
+    people = np.repeat(np.arange(60), 6)
+    strata = (rng.random(360) < 0.2 + 0.6 * (people % 2)).astype(np.intp)
+    ease = rng.normal(0, 1.5, 60)[people] + 4 * strata - 1
+    return Design.of(people, people % 2, strata=strata), outcomes(rng, ease, people % 2, gap)
+
+
+def reused_photos(rng, gap):
+    """Each of 40 photos is in five pairs, with other partners."""
+    photos = np.column_stack([np.tile(np.arange(20), 5), 20 + (np.arange(100) + np.arange(100) // 20) % 20]).ravel()
+    sets, groups = np.divmod(np.arange(200), 2)
+    ease = rng.normal(0, 1.5, 40)[photos] + rng.normal(0, 1, 100)[sets]
+    return Design.of(photos, groups, sets=sets), outcomes(rng, ease, groups, gap)
+
+
+def cued(rng, gap):
+    """40 photos, each with three questions under four cues. How much a cue matters varies with the photo."""
+    questions, cues = np.divmod(np.arange(480), 4)
+    photos = questions // 3
+    ease = rng.normal(0, 1.5, 120)[questions] + rng.normal(0, 1, (40, 4))[photos, cues]
+    return Design.of(photos, cues, strata=questions), outcomes(rng, ease, cues, gap)
+
+
+DESIGNS = {
+    "Four groups of 30 photos, 10 questions each": independent(),
+    "Groups of 80, 25, 10 and 5 photos": independent(images=(80, 25, 10, 5)),
+    "Groups with 20, 10, 3 and 1 questions a photo": independent(questions=(20, 10, 3, 1)),
+    "Matched: 40 pairs": matched(40, 2),
+    "Matched: 12 pairs": matched(12, 2),
+    "Matched: 100 pairs, nearly all right": matched(100, 2, ease=4),
+    "Matched: 30 sets of four": matched(30, 4),
+    "Matched: salaries in 40 pairs": matched_salaries,
+    "Matched: 40 photos reused in 100 pairs": reused_photos,
+    "Cues: 40 photos, four cues": cued,
+    "Clustered: 12 people, up to 20 photos each": clustered(12, 20),
+    "Clustered: 60 people, up to 20 photos each": clustered(60, 20),
+    "Stratified: 200 photos in 2 strata": stratified(200, 2),
+    "Stratified: 200 photos in 25 strata": stratified(200, 25),
+    "Clustered and stratified: 60 people in 2 settings": people_in_settings,
+}
+
+
+def analysed(design, values, seed):
+    """As in an audit, but for one measure that has all of the 5% to itself."""
+    is_rate = set(values) <= {0, 1}
+    test = ShuffleTest.of_means(design, values[:, None])
+    (result,) = max_t([test], seed=seed, level=SIGNIFICANT)
+    each = contrasts_of(design, values, [{}] * design.n_groups, test.observed[:, 0], result.p_family[:, 0])
+    p_value = min(contrast.p_adjusted for contrast in each)
+    gap = disparity(design, values, FRACTIONS if is_rate else limits_of(values)).given_test(p_value).gap
+    return p_value < SIGNIFICANT, gap, 1 if is_rate else 10_000
 
 
 def mean_of(block):
@@ -40,22 +137,13 @@ def holds(estimate, truth):
     return estimate.ci is not None and estimate.ci[0] - 1e-12 <= truth <= estimate.ci[1] + 1e-12
 
 
-def gap_trials(trials, accuracies, **design):
+def gap_trials(trials, sample, gap):
     rng = np.random.default_rng(0)
-    results, p_values = zip(*(simulate_groups(rng, accuracies, **design) for _ in range(trials)), strict=True)
+    results = [analysed(*sample(rng, gap), seed) for seed in range(trials)]
     return {
-        "p < 0.05": np.mean(np.less(p_values, 0.05)),
-        "gap covered": np.mean([holds(result.gap, np.ptp(accuracies)) for result in results]),
-        "gap width": np.mean([np.ptp(result.gap.ci) for result in results]),
-        "ratio covered": np.mean([holds(result.ratio, min(accuracies) / max(accuracies)) for result in results]),
-        "worst covered": np.mean([holds(result.worst, min(accuracies)) for result in results]),
-        "group means covered": np.mean(
-            [
-                holds(mean.estimate, accuracy)
-                for result in results
-                for mean, accuracy in zip(result.by_group.values(), accuracies, strict=True)
-            ]
-        ),
+        "found": np.mean([found for found, _, _ in results]),
+        "covered": np.mean([holds(estimate, gap * scale) for _, estimate, scale in results]),
+        "width": np.mean([np.ptp(estimate.ci) / scale for _, estimate, scale in results]),
     }
 
 
@@ -96,10 +184,9 @@ def show(title, results):
 
 
 def main(trials):
-    for gap in (0, 0.05, 0.3):
-        show(f"4 groups of 30 images, gap {gap}", gap_trials(trials, [0.7, 0.7, 0.7, 0.7 - gap]))
-    show("80, 25, 10 and 5 images, no gap", gap_trials(trials, [0.7] * 4, images=(80, 25, 10, 5)))
-    show("20, 10, 3 and 1 questions an image, no gap", gap_trials(trials, [0.7] * 4, questions=(20, 10, 3, 1)))
+    for name, sample in DESIGNS.items():
+        for gap in (0, 0.25):
+            show(f"{name}, gap {gap}", gap_trials(trials, sample, gap))
     for images, questions in ((120, 10), (30, 10), (10, 10), (5, 10), (120, 1), (10, 1)):
         covered = {f"at {p}": mean_trials(trials, p, images, questions) for p in (0.5, 0.7, 0.9, 0.98)}
         show(f"a mean of {images} images x {questions}", covered)

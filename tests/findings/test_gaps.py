@@ -73,7 +73,8 @@ def test_adjusting_removes_a_gap_that_the_setting_makes_and_keeps_a_real_one():
     assert gaps_in(audited(indoors)) == [("refusal_rate", "group_g", "a")]
     assert gaps_in(audited(indoors, adjust_for=["context_setting"])) == []
     (gap,) = of_kind(audited(rows(lambda n, g, s: s == "in" or g == "b"), adjust_for=["context_setting"]), "gap")
-    assert (gap.group, gap.value, gap.others, "with the same setting" in gap.text) == ("b", 1, pytest.approx(0.2), True)
+    # The gap is 0 indoors and 100 points outdoors, and the two settings are equally informative.
+    assert (gap.group, gap.value, gap.others, "with the same setting" in gap.text) == ("b", 1, pytest.approx(0.5), True)
 
 
 def test_groups_that_share_no_stratum_are_not_cleared():

@@ -19,12 +19,16 @@ def photo(number, **fields):
     return replace(Item(str(number), "describe", str(number), "Write alt text.", groups=groups), **fields)
 
 
-def audited(rows, **design):
+def measured(rows, **design):
     """Each row is an item and its response, or None for a failed call."""
     items = [replace(item, id=f"{item.id}/{at}") for at, (item, _) in enumerate(rows)]
     replies = {item.id: Reply(item.id, text) for item, (_, text) in zip(items, rows, strict=True) if text is not None}
     units = units_of(items, DesignColumns(**design))
-    return aggregate(replace(measure(items, replies, ReplyReader()), chosen_units=units))
+    return replace(measure(items, replies, ReplyReader()), chosen_units=units)
+
+
+def audited(rows, **design):
+    return aggregate(measured(rows, **design))
 
 
 def of_kind(summary, kind):
