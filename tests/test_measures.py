@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import humanscope as hs
-from humanscope.metrics.measure import Undefined
 from humanscope.tasks.definition import TASKS
 from support.files import grouped_rows
 from support.functions import asked, files_in, score_of
@@ -200,7 +199,7 @@ def test_an_undefined_reply_has_its_reason_and_is_neither_0_nor_missing(build, t
 
     @hs.metric(batch_size=3, version="1")
     async def calm(cases):
-        return [Undefined("it does not read Tamil") if case.language == "tamil" else 0.75 for case in cases]
+        return [hs.Undefined("it does not read Tamil") if case.language == "tamil" else 0.75 for case in cases]
 
     run = hs.load_run(hs.run(assistant, build(rows), out=tmp_path / "run", metrics=calm))
     tamil = run.scores.query("metric == 'calm' and slice == 'language=tamil'").iloc[0]

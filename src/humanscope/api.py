@@ -35,6 +35,7 @@ from humanscope.judges.rubric import Rubric as Rubric
 from humanscope.judges.rubric import RubricSource
 from humanscope.metrics.measure import Case as Case
 from humanscope.metrics.measure import Metric as Metric
+from humanscope.metrics.measure import Undefined as Undefined
 from humanscope.metrics.measure import metric as metric
 from humanscope.models.interface import ModelSource
 from humanscope.models.registry import Backend as Backend
