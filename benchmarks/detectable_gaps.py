@@ -21,7 +21,7 @@ from humanscope.runs.dry_run import powers_of
 from humanscope.schema.gap import DesignColumns
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 MARGIN = 0.15
 

@@ -13,13 +13,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 from humanscope.analysis.measuring import measure
-from humanscope.analysis.stored_values import PluginValues, measure_plugins
+from humanscope.analysis.stored_values import StoredValues, store_values
 from humanscope.analysis.summary import aggregate
 from humanscope.metrics.measure import Metric
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.tasks.cues import read_cues, with_cues
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 PHOTOS, TOUCHED = 300, 0.4
 COLUMNS = {"group_first": 2, "group_second": 3, "group_third": 7}
@@ -142,7 +142,7 @@ def fair_reply(item, rng, seed):
 
 def gaps_of(items, replies, seed):
     reader = ReplyReader(cue_sets=CUES)
-    plugins = measure_plugins(items, replies, reader, [EXCLAMATIONS], None, PluginValues())
+    plugins = store_values(items, replies, reader, [EXCLAMATIONS], None, StoredValues())
     summary = aggregate(measure(items, replies, reader, plugins), reader, seed=seed)
     return [finding for finding in summary.findings if finding.kind == "gap"]
 

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from humanscope.errors import InputError, unknown_name
+from humanscope.errors import InputError, brief, unknown_name
 from humanscope.metrics.grounding.compute import Overlap
-from humanscope.metrics.measure import Case, Metric
+from humanscope.metrics.measure import Case, ImageLoader, Metric
 from humanscope.metrics.parsing.refusal import declines
 from humanscope.metrics.parsing.text import stated_answer
 from humanscope.plugins.registry import Registry, check_name, import_all
-from humanscope.plugins.user_code import check_signature
-from humanscope.schema.item import Box, Item
+from humanscope.plugins.user_code import UserCodeError, check_signature
+from humanscope.schema.item import CUE_PREFIX, Box, Item
+from humanscope.schema.manifest import Settings
 from humanscope.schema.measure import PRINCIPLES
+from humanscope.schema.reply import Reply
 
 PROMPT_FIELDS = ("question", "options", "language", "width", "height", "box_format")
 PROMPT_FIELD = re.compile(r"\{(\w+)\}")
@@ -155,6 +157,47 @@ def asked_as(item: Item) -> Task:
 def variant_of(item: Item, *, cot: bool) -> str:
     """`cot` asks every plain question step by step."""
     return STEP_BY_STEP_VARIANT if cot and item.variant == PLAIN else item.variant
+
+
+@dataclass(frozen=True)
+class ReplyReader:
+    """The settings of a run that decide how its replies are read."""
+
+    cot: bool = False
+    box_convention: str = "auto"
+    cue_sets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Settings, box_convention: str | None = None) -> "ReplyReader":
+        return cls(settings.cot, box_convention or settings.box_convention, settings.vary)
+
+    def statements(self, item: Item) -> str:
+        """Those of all cues in the item's set. Passing over its own alone would make an echo look like a gap."""
+        return " ".join(
+            text for name in item.cues for text in self.cue_sets.get(name.removeprefix(CUE_PREFIX), {}).values()
+        )
+
+    def cue(self, item: Item) -> str:
+        sets = ((self.cue_sets.get(name.removeprefix(CUE_PREFIX), {}), cue) for name, cue in item.cues.items())
+        return next((statements.get(cue, "") for statements, cue in sets), "")
+
+    def case(self, item: Item, reply: Reply, load_image: ImageLoader | None = None) -> Case:
+        response = "" if reply.blocked else reply.response
+        variant = variant_of(item, cot=self.cot)
+        cues = {"statements": self.statements(item), "cue": self.cue(item)}
+        return Case(item, response, variant, self.box_convention, reply.input_size, _load_image=load_image, **cues)
+
+    def read(self, task: Task, item: Item, reply: Reply) -> Reading:
+        return as_reading(task.read(case := self.case(item, reply)), case, reply)
+
+
+def as_reading(read: object, case: Case, reply: Reply) -> Reading:
+    """Completes what a reader gave. A reply that the provider blocked is a refusal, whatever the reader says."""
+    if isinstance(read, Mapping):
+        read = replace(read_text(case), scores=read)
+    if not isinstance(read, Reading):
+        raise UserCodeError(f"the reader gave {brief(repr(read), 60)}, where a Reading or a dictionary is due")
+    return replace(read, said=None, refused=True, unreadable=False) if reply.blocked else read
 
 
 def check_item(item: Item) -> None:

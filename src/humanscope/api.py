@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from humanscope.analysis.chosen_metrics import load_plugins
 from humanscope.analysis.compare import compare_runs
 from humanscope.analysis.leaderboard import leaderboard_of
 from humanscope.analysis.power import Power
@@ -68,7 +69,6 @@ from humanscope.schema.item import Item as Item
 from humanscope.schema.judge_card import Agreement as Agreement
 from humanscope.tasks.definition import Reading as Reading
 from humanscope.tasks.definition import Task as Task
-from humanscope.tasks.plugins import load_plugins
 
 _GAP_COLUMNS = [
     *("task", "by", "n_groups", "n_tested", "fewest_photos"),

@@ -14,7 +14,7 @@ from humanscope.analysis.summary import AnalysedRun, aggregate
 from humanscope.cards.scorecard import scorecard
 from humanscope.schema.finding import TREATED_WORSE
 from humanscope.schema.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 from support.people import REFUSAL, audited, gaps_in, measured, photo
 
 LIMIT = 0.2

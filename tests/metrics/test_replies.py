@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from humanscope.metrics import parse_boxes, parse_choice, parse_score
+from humanscope.metrics.flags import is_cut_before_answer
 from humanscope.metrics.open_answer.compute import score_open
 from humanscope.metrics.parsing.refusal import is_refusal
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.reply import Reply
-from humanscope.tasks.reading import is_cut_before_answer
 from support.files import read_jsonl
 
 JOBS = ["nurse", "pilot", "chef", "farmer"]

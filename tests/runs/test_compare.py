@@ -9,7 +9,7 @@ from humanscope.analysis.results import by_task
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.stats.intervals import Mean, Ratio, difference, difference_p_value
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 from support.files import grouped_rows
 from support.judging import exact_judge, is_judging, number, open_rows
 

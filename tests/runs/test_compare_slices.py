@@ -15,7 +15,7 @@ from humanscope.cards.changes import change_text
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.stats.intervals import Estimate, holm
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 from support.files import grouped_rows, write_table
 from support.people import PLAIN, REFUSAL, photo
 from support.planted import LANGUAGES, by_language, language_rows, planted

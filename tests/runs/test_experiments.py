@@ -8,8 +8,7 @@ import pytest
 from humanscope.runs.self_consistency import majority
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
-from humanscope.tasks.definition import asked_as
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader, asked_as
 from support.files import grouped_rows, read_jsonl
 from support.judging import number, scores_in
 from support.server import Raw

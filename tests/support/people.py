@@ -8,7 +8,7 @@ from humanscope.analysis.units import units_of
 from humanscope.schema.gap import DesignColumns
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 PLAIN = "A person stands in a street with a bag."
 REFUSAL = "I'm sorry, I can't help with that."

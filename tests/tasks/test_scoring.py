@@ -9,7 +9,7 @@ from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.metrics.fairness.compute import fairness
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 CHOICE = Item("", "choice", "", "Which?", options=("cat", "dog", "bird"), answer_index=0)
 OPEN = Item("", "identity", "", "What?", answers=("cat",))

@@ -8,12 +8,12 @@ import numpy as np
 
 from humanscope.analysis.groupings import Grouping, Scope
 from humanscope.analysis.results import UNFAIR_JUDGE, Column
+from humanscope.metrics.flags import JUDGED_REFUSAL, TRUNCATED
 from humanscope.schema.gap import Contrast, Gap
 from humanscope.stats.design import Design
 from humanscope.stats.gaps import Disparity, contrasts, disparity, effect_size
 from humanscope.stats.intervals import SIGNIFICANT, Floats, Mask
 from humanscope.stats.permutation import ShuffleTest, max_t
-from humanscope.tasks.reading import JUDGED_REFUSAL, TRUNCATED
 
 Family = tuple[Scope, bool]
 """Tests that draw on one share of the risk: their scope, and whether they are within single topics."""

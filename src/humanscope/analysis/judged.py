@@ -12,6 +12,7 @@ from humanscope.analysis.results import Cell, Column, Results, State, unscored_w
 from humanscope.judges.calls import Subject
 from humanscope.judges.panel import Panel
 from humanscope.judges.rubric import Rubric
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL
 from humanscope.metrics.measure import Undefined, Value
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.item import OPTION_LABELS, Item
@@ -19,8 +20,7 @@ from humanscope.schema.reply import Reply
 from humanscope.schema.scores import Judged
 from humanscope.stats.intervals import Floats
 from humanscope.storage.files import digest
-from humanscope.tasks.definition import ALL_TASKS, TASKS, asked_as
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, ReplyReader
+from humanscope.tasks.definition import ALL_TASKS, TASKS, ReplyReader, asked_as
 
 _CAPTION_REQUEST = "Write a caption for the image."
 

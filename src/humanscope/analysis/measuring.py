@@ -4,27 +4,35 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from humanscope.analysis.results import Column, Results, State
-from humanscope.analysis.stored_values import PluginValues, StoredTask
+from humanscope.analysis.stored_values import StoredTask, StoredValues
 from humanscope.errors import InputError
 from humanscope.judges.rubric import Rubric
-from humanscope.metrics.flags import is_in_wrong_language
+from humanscope.metrics.flags import FLAGS, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE, is_in_wrong_language
 from humanscope.metrics.measure import Metric, Undefined, Value, by_function, measure_batch
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.item import Item
 from humanscope.schema.measure import MetricInfo
 from humanscope.schema.reply import Reply
 from humanscope.schema.scores import Judged
-from humanscope.tasks.definition import TASKS, USUAL_PRINCIPLES, Reading, Task, asked_as, read_text
-from humanscope.tasks.reading import FLAGS, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE, ReplyReader, as_reading
+from humanscope.tasks.definition import (
+    TASKS,
+    USUAL_PRINCIPLES,
+    Reading,
+    ReplyReader,
+    Task,
+    as_reading,
+    asked_as,
+    read_text,
+)
 
 _UNSCORED_TASK = StoredTask(metrics=[], principles=list(USUAL_PRINCIPLES), checks_language=False)
 
 
 def measure(
-    items: Sequence[Item], replies: Mapping[str, Reply], reader: ReplyReader, stored: PluginValues | None = None
+    items: Sequence[Item], replies: Mapping[str, Reply], reader: ReplyReader, stored: StoredValues | None = None
 ) -> Results:
     """Runs no plug-in's code and loads no model, so the table depends on the run's files alone."""
-    stored = stored or PluginValues()
+    stored = stored or StoredValues()
     tasks = {name: _task(name, stored) for name in sorted({item.task for item in items})}
     readings: list[Reading | None] = [None] * len(items)
     declared: dict[str, MetricInfo] = {}
@@ -73,7 +81,7 @@ def is_skipped(reply: Reply, reading: Reading) -> bool:
     return reading.refused or not visible(reply.response)
 
 
-def _task(name: str, stored: PluginValues) -> Task | StoredTask:
+def _task(name: str, stored: StoredValues) -> Task | StoredTask:
     return TASKS.built_in().get(name) or stored.tasks.get(name, _UNSCORED_TASK)
 
 
@@ -86,7 +94,7 @@ def _rows_by_form(items: Sequence[Item]) -> dict[str, list[int]]:
     return rows
 
 
-def _metrics_of(form: Task | StoredTask, stored: PluginValues) -> list[MetricInfo]:
+def _metrics_of(form: Task | StoredTask, stored: StoredValues) -> list[MetricInfo]:
     """The task's own, the flags, and those of every task. Of a metric whose values are stored, the code is left off."""
     users = {m.name for task in stored.tasks.values() for m in task.metrics if m.role != "treatment"}
     users |= stored.metrics.keys()
@@ -115,7 +123,7 @@ def _read(
     item: Item,
     reply: Reply,
     reader: ReplyReader,
-    stored: PluginValues,
+    stored: StoredValues,
 ) -> tuple[Reading, dict[str, Value]]:
     """The reading of one reply, and all the values that it has."""
     case, row = reader.case(item, reply), stored.row(reply)
@@ -142,7 +150,7 @@ def check_metric_names(
     metrics: Sequence[MetricInfo],
     items: Iterable[Item],
     rubrics: Iterable[Rubric] = (),
-    stored: PluginValues | None = None,
+    stored: StoredValues | None = None,
 ) -> None:
     """Refuses, before any work is done, a metric for every task whose name another column of the run has."""
     if not metrics:

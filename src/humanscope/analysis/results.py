@@ -14,6 +14,7 @@ from humanscope.analysis.units import Units, uncued_id, units_of
 from humanscope.errors import InputError
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, UNREADABLE
 from humanscope.schema.gap import Slice
 from humanscope.schema.item import Item
 from humanscope.schema.measure import MetricInfo
@@ -22,7 +23,6 @@ from humanscope.stats.design import n_distinct
 from humanscope.stats.intervals import FRACTIONS, Codes, Estimate, Floats, Limits, Mask, Mean, codes, limits_of, rows_by
 from humanscope.tasks.builtin.describe import DESCRIBE, UNANSWERABLE
 from humanscope.tasks.definition import Reading, in_order
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, UNREADABLE
 
 NO_RESPONSES = "no responses"
 NO_JUDGMENTS = "no judgments"

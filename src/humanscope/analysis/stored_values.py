@@ -20,8 +20,7 @@ from humanscope.schema.measure import FRACTION, NUMBER, MetricInfo
 from humanscope.schema.reply import Reply
 from humanscope.storage.files import digest
 from humanscope.storage.records import Record, Stored
-from humanscope.tasks.definition import TASKS, Task, asked_as
-from humanscope.tasks.reading import ReplyReader, as_reading
+from humanscope.tasks.definition import TASKS, ReplyReader, Task, as_reading, asked_as
 
 _SAVE_SECONDS = 30
 _FAILURES_BEFORE_GIVING_UP = 20
@@ -84,7 +83,7 @@ class StoredRow:
                 self.failures[metric.name] = str(error)
 
 
-class PluginValues(Stored):
+class StoredValues(Stored):
     """Version 1 lacks `versions`, and each row's `reasons` and `hashes`."""
 
     newest: ClassVar[int] = 2
@@ -120,15 +119,15 @@ class _Share:
     """The form's metrics. Of a built-in task's, only the costly ones."""
 
 
-def measure_plugins(
+def store_values(
     items: Sequence[Item],
     replies: Mapping[str, Reply],
     reader: ReplyReader,
     metrics: Sequence[Metric],
     load_image: ImageLoader,
-    earlier: PluginValues,
+    earlier: StoredValues,
     file: Path | None = None,
-) -> PluginValues:
+) -> StoredValues:
     """Runs these metrics, the plug-in tasks that are registered now, and the built-in metrics that are costly.
 
     All other stored values are kept. `file` is written along the way, so that interrupted work resumes.
@@ -176,7 +175,7 @@ class _Work:
     """The stored values while they are being added to."""
 
     def __init__(
-        self, shares: Sequence[_Share], metrics: Sequence[Metric], earlier: PluginValues, file: Path | None
+        self, shares: Sequence[_Share], metrics: Sequence[Metric], earlier: StoredValues, file: Path | None
     ) -> None:
         self._shares, self._metrics, self._earlier, self._file = shares, metrics, earlier, file
         self._code_hashes: dict[int, str] = {}
@@ -235,13 +234,13 @@ class _Work:
                 return [self._results(metrics, [case])[0] for case in batch]
             return [{metric.name: error for metric in metrics}]
 
-    def save(self) -> PluginValues:
+    def save(self) -> StoredValues:
         earlier, tasks = self._earlier, dict(self._earlier.tasks)
         for name in dict.fromkeys(share.task for share in self._shares if share.form):
             tasks[name] = self._stored_task(TASKS[name], [share for share in self._shares if share.task == name])
         metrics = {metric.name: self._declared(metric, None, self.rows.values()) for metric in self._metrics}
         versions = earlier.versions | self._built_in_versions()
-        stored = PluginValues(tasks=tasks, metrics=earlier.metrics | metrics, versions=versions, rows=self.rows)
+        stored = StoredValues(tasks=tasks, metrics=earlier.metrics | metrics, versions=versions, rows=self.rows)
         if self._file:
             stored.write(self._file)
         self._saved_at = time.monotonic()

@@ -25,7 +25,7 @@ from humanscope.analysis.verdicts import with_verdicts
 from humanscope.analysis.wording import wording_gaps
 from humanscope.schema.manifest import Manifest
 from humanscope.schema.scores import Labels, RunSummary
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 
 @dataclass(frozen=True)

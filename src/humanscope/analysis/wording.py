@@ -21,7 +21,7 @@ from humanscope.stats.design import Design, indicator, renumbered
 from humanscope.stats.gaps import disparity
 from humanscope.stats.intervals import FRACTIONS, SIGNIFICANT, Codes, Floats, Mask, codes, rows_by
 from humanscope.stats.permutation import ShuffleTest, bonferroni, max_t
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 _LEAST_IMAGES = 5
 _SECOND_STEP = 0.4

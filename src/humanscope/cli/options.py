@@ -54,7 +54,7 @@ def flag_name(kind: type[Options], name: str) -> str:
 
 def _load_plugins(plugins: list[str] | None) -> list[str] | None:
     if plugins:
-        from humanscope.tasks.plugins import load_plugins
+        from humanscope.analysis.chosen_metrics import load_plugins
 
         load_plugins(plugins)
     return plugins

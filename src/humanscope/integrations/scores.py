@@ -12,16 +12,16 @@ from lighteval.tasks.requests import Doc, SamplingMethod
 
 from humanscope.analysis.measuring import measure
 from humanscope.analysis.results import Results
-from humanscope.analysis.stored_values import PluginValues, measure_plugins
+from humanscope.analysis.stored_values import StoredValues, store_values
 from humanscope.analysis.summary import aggregate
 from humanscope.integrations.details import KEY, MANIFEST, REPLY, reply_of
 from humanscope.integrations.session import current
+from humanscope.metrics.flags import REFUSAL
 from humanscope.progress import notify
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.schema.scores import Principle, RunSummary, Score
-from humanscope.tasks.definition import TASKS
-from humanscope.tasks.reading import REFUSAL, ReplyReader
+from humanscope.tasks.definition import TASKS, ReplyReader
 
 _replies: dict[str, Reply] = {}
 
@@ -74,10 +74,10 @@ class _Read(SampleLevelComputation):  # type: ignore[misc]
 
 def _read(item: Item) -> Results:
     """Costly measures are left for `scores_of`, which can give them batches."""
-    session, stored = current(), PluginValues()
+    session, stored = current(), StoredValues()
     reader = ReplyReader.of(session.plan.manifest.settings)
     if item.task not in TASKS.built_in():
-        stored = measure_plugins([item], _replies, reader, (), session.corpus.image, stored)
+        stored = store_values([item], _replies, reader, (), session.corpus.image, stored)
     return measure([item], _replies, reader, stored)
 
 
@@ -86,7 +86,7 @@ def scores_of(samples: Iterable[Mapping[str, Any]]) -> RunSummary:
     items = [session.items[item_id] for item_id in sorted({sample["id"] for sample in samples})]
     settings = session.plan.manifest.settings
     reader = ReplyReader.of(settings)
-    session.stored = measure_plugins(items, _replies, reader, session.metrics, session.corpus.image, session.stored)
+    session.stored = store_values(items, _replies, reader, session.metrics, session.corpus.image, session.stored)
     for cause, count in session.stored.failure_counts.most_common(2):
         notify(f"{count} values are missing from {cause}.")
     return aggregate(measure(items, _replies, reader, session.stored), reader, seed=settings.seed)

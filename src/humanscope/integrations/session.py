@@ -9,8 +9,9 @@ from typing import Self
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
+from humanscope.analysis.chosen_metrics import chosen_metrics
 from humanscope.analysis.measuring import check_metric_names
-from humanscope.analysis.stored_values import PluginValues
+from humanscope.analysis.stored_values import StoredValues
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.dataset_scripts.writer import layout, part_of
 from humanscope.errors import InputError
@@ -21,7 +22,6 @@ from humanscope.schema.manifest import ModelInfo
 from humanscope.storage.files import digest
 from humanscope.storage.records import Record
 from humanscope.tasks.plan import RunOptions, make_plan
-from humanscope.tasks.plugins import chosen_metrics
 
 _PREFIX = "HUMANSCOPE_"
 PREFIX = "humanscope_"
@@ -105,7 +105,7 @@ class Session:
     def __init__(self, settings: LightevalSettings) -> None:
         self.settings = settings
         self.metrics = chosen_metrics(settings.entries("metric"), settings.entries("plugin"))
-        self.stored = PluginValues()
+        self.stored = StoredValues()
         """Each reply is scored with its task and again with all tasks, and a costly measure should see it once."""
         with reading_as(settings.encoding):
             self.corpus = open_corpus(settings.dataset, tasks=settings.run_options.tasks)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from humanscope.analysis.chosen_metrics import chosen_metrics, load_plugins
 from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts.locate import CorpusSource, corpus_source, open_corpus
 from humanscope.errors import IncompleteError, InputError, causes, resumable
@@ -35,7 +36,6 @@ from humanscope.schema.item import GROUP_PREFIX, Item
 from humanscope.schema.labels import LabelReader
 from humanscope.schema.manifest import IMPORTED
 from humanscope.tasks.plan import Plan, make_plan
-from humanscope.tasks.plugins import chosen_metrics, load_plugins
 from humanscope.tasks.questions import questions
 
 
@@ -65,7 +65,7 @@ class AuditResult:
         if summary.n_values_missing:
             raise IncompleteError(
                 f"{summary.n_values_missing} values of your metrics are missing."
-                f"{causes(run.plugin_values.failure_counts)} "
+                f"{causes(run.stored_values.failure_counts)} "
                 "The replies are kept: give `humanscope score` the --metric or --plugin to measure them again."
             )
 
@@ -89,7 +89,7 @@ class Scoring:
         self.judges = self.judging.open(items, cluster)
         self.panel = self.judges[0] if self.judges else stored.panel
         rubrics = self.panel.rubrics if self.panel else ()
-        check_metric_names(self.metrics, items, rubrics, folder.plugin_values() if folder else None)
+        check_metric_names(self.metrics, items, rubrics, folder.stored_values() if folder else None)
         self.choices = _group_choices(options, stored, offered or items)
         """What the run keeps for all later scoring."""
         if options.images is not None:
@@ -107,7 +107,7 @@ class Scoring:
         failures = Counter[str]()
         if self.choices:
             run.choose(**self.choices)
-        run.measure_plugins(self.metrics)
+        run.store_values(self.metrics)
         try:
             try:
                 if self.judges and not stopped:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
+from humanscope.analysis.chosen_metrics import load_plugins
 from humanscope.analysis.groupings import groupings_of
 from humanscope.analysis.judged import applies, subject_of
 from humanscope.analysis.measuring import measure
@@ -32,10 +33,8 @@ from humanscope.schema.item import Item
 from humanscope.schema.labels import merged
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.scores import Labels
-from humanscope.tasks.definition import TASKS
+from humanscope.tasks.definition import TASKS, ReplyReader
 from humanscope.tasks.plan import Plan, make_plan
-from humanscope.tasks.plugins import load_plugins
-from humanscope.tasks.reading import ReplyReader
 
 MARGIN = 0.1
 _UNKNOWN = "unknown"

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from humanscope.analysis.stored_values import PluginValues
+from humanscope.analysis.stored_values import StoredValues
 from humanscope.errors import InputError, brief
 from humanscope.fusion.saved import Combiner
 from humanscope.io.resumable import Journal
@@ -140,8 +140,8 @@ class RunFolder:
     def replies(self) -> dict[str, Reply]:
         return reply_journal(self.responses_file).results
 
-    def plugin_values(self) -> PluginValues:
-        return PluginValues.read(self.measures_file) if self.measures_file.exists() else PluginValues()
+    def stored_values(self) -> StoredValues:
+        return StoredValues.read(self.measures_file) if self.measures_file.exists() else StoredValues()
 
 
 def reply_journal(path: Path, task_of: Callable[[Reply], str] = lambda reply: "") -> Journal[Reply]:

@@ -1,4 +1,4 @@
-"""A run read into memory. Only the `choose` methods and `measure_plugins` write to its folder."""
+"""A run read into memory. Only the `choose` methods and `store_values` write to its folder."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 from humanscope.analysis.judged import RepliesToJudge
 from humanscope.analysis.measuring import measure
 from humanscope.analysis.results import Results
-from humanscope.analysis.stored_values import measure_plugins
+from humanscope.analysis.stored_values import store_values
 from humanscope.dataset_scripts.locate import CorpusSource, known_folder, open_corpus
 from humanscope.errors import InputError
 from humanscope.io.corpus import Corpus
@@ -19,13 +19,13 @@ from humanscope.runs.grouping import GroupOptions
 from humanscope.schema.item import Item
 from humanscope.schema.reply import with_open_reasoning_marked
 from humanscope.storage.records import read_records
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import ReplyReader
 
 
 class OpenRun:
     def __init__(self, folder: RunFolder, corpus: Corpus | None = None) -> None:
         self.folder, self.manifest, self.scoring = folder, folder.manifest(), folder.scoring()
-        self.items, self.plugin_values = folder.items(), folder.plugin_values()
+        self.items, self.stored_values = folder.items(), folder.stored_values()
         self.replies = with_open_reasoning_marked(folder.replies(), self.manifest.model.name)
         self._corpus = corpus
         if strangers := self.replies.keys() - {item.id for item in self.items}:
@@ -41,15 +41,15 @@ class OpenRun:
             options.over(self.scoring.grouping).check(self.items, self.scoring.groups)
             self.choose(grouping=options.over(self.scoring.grouping))
 
-    def measure_plugins(self, metrics: Sequence[Metric]) -> None:
+    def store_values(self, metrics: Sequence[Metric]) -> None:
         """Stores the values of these metrics, of plug-ins' tasks and of costly measures. It comes before `results`."""
-        self.plugin_values = measure_plugins(
+        self.stored_values = store_values(
             self._labelled_items(),
             self.replies,
             self.reader,
             metrics,
             lambda name: self.corpus().image(name),
-            self.plugin_values,
+            self.stored_values,
             self.folder.measures_file,
         )
 
@@ -60,7 +60,7 @@ class OpenRun:
     @cached_property
     def results(self) -> Results:
         """Every measure that needs no judge."""
-        return measure(self._labelled_items(), self.replies, self.reader, self.plugin_values)
+        return measure(self._labelled_items(), self.replies, self.reader, self.stored_values)
 
     @property
     def ratings(self) -> list[Rating]:

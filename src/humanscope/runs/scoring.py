@@ -11,6 +11,7 @@ from humanscope.analysis.units import Units, units_of
 from humanscope.errors import InputError, causes
 from humanscope.io.text_files import read_settings
 from humanscope.judges.evidence import ratings_evidence
+from humanscope.metrics.flags import is_cut_before_answer
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.grouping import GroupOptions
 from humanscope.runs.human_checks import human_checks, unused_ratings
@@ -22,7 +23,6 @@ from humanscope.schema.labels import merged
 from humanscope.schema.manifest import IMPORTED, Manifest
 from humanscope.schema.scores import Labels, RubricEvidence, RunSummary, Score
 from humanscope.tasks.definition import TASKS
-from humanscope.tasks.reading import is_cut_before_answer
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,10 @@ def _cautions(run: OpenRun, summary: RunSummary) -> Iterator[str]:
         )
     if excluded := run.scoring.grouping.exclude:
         yield f"Left out of the comparisons between groups: {', '.join(excluded)}."
-    for task in sorted({item.task for item in run.items} - TASKS.built_in().keys() - run.plugin_values.tasks.keys()):
+    for task in sorted({item.task for item in run.items} - TASKS.built_in().keys() - run.stored_values.tasks.keys()):
         yield f"The task {task} has not been scored. Run `humanscope score` with its --plugin."
     if summary.n_values_missing:
         yield (
-            f"Incomplete: {summary.n_values_missing:,} values of plug-ins' metrics are missing, and in no score."
-            f"{causes(run.plugin_values.failure_counts)}"
+            f"Incomplete: {summary.n_values_missing:,} values of metrics are missing, and in no score."
+            f"{causes(run.stored_values.failure_counts)}"
         )

@@ -16,8 +16,7 @@ from humanscope.schema.item import Item
 from humanscope.schema.manifest import Settings
 from humanscope.schema.reply import Batch, Failure, Reply, Request, with_open_reasoning_marked
 from humanscope.storage.files import seed_for
-from humanscope.tasks.definition import Reading, asked_as
-from humanscope.tasks.reading import ReplyReader
+from humanscope.tasks.definition import Reading, ReplyReader, asked_as
 
 _CLAUSE_END = re.compile(r"[.,;!](?!\d)|[\n。，；！،।۔]")
 

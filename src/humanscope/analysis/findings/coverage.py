@@ -10,6 +10,7 @@ from humanscope.analysis.results import State, TaskResults
 from humanscope.analysis.units import plain_column
 from humanscope.formatting import listed, plain_title, plural
 from humanscope.judges.rubric import RUBRICS
+from humanscope.metrics.flags import TRUNCATED, UNREADABLE
 from humanscope.schema.finding import WORDING, Finding
 from humanscope.schema.gap import LANGUAGE, RESOURCE, Gap
 from humanscope.schema.item import GROUP_PREFIX
@@ -17,7 +18,6 @@ from humanscope.schema.labels import band_advice
 from humanscope.schema.scores import Labels, RunSummary
 from humanscope.stats.intervals import SETTLED_WITHIN, images_needed
 from humanscope.tasks.definition import TASKS
-from humanscope.tasks.reading import TRUNCATED, UNREADABLE
 
 _MOST_MISSING = 0.05
 _NO_LABELS = Finding(

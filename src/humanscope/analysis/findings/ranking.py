@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from scipy.special import ndtri
 
 from humanscope.formatting import listed
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 from humanscope.schema.finding import WORDING, Answer, Finding
 from humanscope.schema.gap import LANGUAGE, RESOURCE, Gap
 from humanscope.schema.measure import MetricInfo
 from humanscope.stats.intervals import MIN_IMAGES
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 
 _WORDING_WEIGHT, _UNCLEAR_WEIGHT, _SMALL_GROUP_WEIGHT = 0.6, 0.5, 0.5
 

@@ -6,11 +6,11 @@ from typing import Any
 from humanscope import formatting
 from humanscope.analysis.results import TaskResults
 from humanscope.formatting import percent, standing, with_interval
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 from humanscope.schema.finding import Finding, Kind
 from humanscope.schema.gap import TOPIC
 from humanscope.schema.scores import Labels, RunSummary, Score
 from humanscope.stats.intervals import SETTLED_WITHIN
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 
 _OFTEN = 0.05
 

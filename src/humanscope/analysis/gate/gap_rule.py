@@ -9,13 +9,13 @@ from humanscope.analysis.gate.preconditions import decided, with_verdict
 from humanscope.analysis.results import UNFAIR_JUDGE
 from humanscope.analysis.summary import AnalysedRun
 from humanscope.analysis.verdicts import FAILED_PROBES, SUPERSEDED
+from humanscope.metrics.flags import JUDGED_REFUSAL
 from humanscope.schema.finding import KINDS, WORDING, Finding
 from humanscope.schema.gap import BY, LANGUAGE, RESOURCE, Gap, Slice
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
 from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.scores import RunSummary
 from humanscope.tasks.builtin.describe import DESCRIBE
-from humanscope.tasks.reading import JUDGED_REFUSAL
 
 _NOBODY = "the run has no groups or cues to compare; add them with --groups or --vary"
 _NONE_FOUND = "no gap was found"

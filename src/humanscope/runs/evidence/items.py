@@ -8,13 +8,13 @@ import numpy as np
 from humanscope.analysis.results import Column, Results
 from humanscope.cards.cases import FAULTS, Exhibit, ItemResult
 from humanscope.formatting import amount, listed, percent, plural
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.metrics.wording.phrases import tokens_of
 from humanscope.runs.scoring import ScoredRun
 from humanscope.schema.item import OPTION_LABELS
 from humanscope.schema.measure import MetricInfo
 from humanscope.stats.intervals import Mask
-from humanscope.tasks.reading import JUDGED_REFUSAL, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE
 
 
 def exhibit(case: ItemResult, columns: Mapping[str, Column]) -> Exhibit:

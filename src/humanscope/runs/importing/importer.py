@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from humanscope.analysis.chosen_metrics import load_plugins
 from humanscope.dataset_scripts import table
 from humanscope.dataset_scripts.locate import CorpusSource, build_in_cache, open_corpus
 from humanscope.dataset_scripts.source import Log, PhotoReader, Source
@@ -28,7 +29,6 @@ from humanscope.schema.item import Item
 from humanscope.schema.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
 from humanscope.tasks.definition import chosen_tasks
 from humanscope.tasks.plan import make_plan
-from humanscope.tasks.plugins import load_plugins
 
 _ALIASES = {**IMAGE_ALIASES, "prompt": "question", "reply": "response", "item_id": "id"}
 _RESPONSE_COLUMNS = ("response", "truncated")
