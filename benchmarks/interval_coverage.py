@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from scipy.special import expit
 
-from humanscope.analysis.gaps import contrasts_of
+from humanscope.analysis.gaps import RISK, contrasts_of
 from humanscope.stats.design import Design
 from humanscope.stats.gaps import disparity
 from humanscope.stats.intervals import FRACTIONS, SIGNIFICANT, Mean, Ratio, difference, limits_of
@@ -119,14 +119,13 @@ DESIGNS = {
 
 
 def analysed(design, values, seed):
-    """As in an audit, but for one measure that has all of the 5% to itself."""
-    is_rate = set(values) <= {0, 1}
+    """As in an audit with one measure and one column. It also gives the p-value before the risk is shared out."""
+    limits, share = FRACTIONS if set(values) <= {0, 1} else limits_of(values), RISK["column", False]
     test = ShuffleTest.of_means(design, values[:, None])
-    (result,) = max_t([test], seed=seed, level=SIGNIFICANT)
-    each = contrasts_of(design, values, [{}] * design.n_groups, test.observed[:, 0], result.p_family[:, 0])
-    p_value = min(contrast.p_adjusted for contrast in each)
-    gap = disparity(design, values, FRACTIONS if is_rate else limits_of(values)).given_test(p_value).gap
-    return p_value < SIGNIFICANT, gap, 1 if is_rate else 10_000
+    (result,) = max_t([test], seed=seed, level=SIGNIFICANT * share)
+    each = contrasts_of(design, values, [{}] * design.n_groups, test.observed[:, 0], result.p_family[:, 0] / share)
+    p_adjusted = min(contrast.p_adjusted for contrast in each)
+    return result.p_value[0], p_adjusted, disparity(design, values, limits).given_test(p_adjusted)
 
 
 def mean_of(block):
@@ -139,11 +138,23 @@ def holds(estimate, truth):
 
 def gap_trials(trials, sample, gap):
     rng = np.random.default_rng(0)
-    results = [analysed(*sample(rng, gap), seed) for seed in range(trials)]
+    p_values, adjusted, results = zip(*(analysed(*sample(rng, gap), seed) for seed in range(trials)), strict=True)
+    scale = 10_000 if sample is matched_salaries else 1
     return {
-        "found": np.mean([found for found, _, _ in results]),
-        "covered": np.mean([holds(estimate, gap * scale) for _, estimate, scale in results]),
-        "width": np.mean([np.ptp(estimate.ci) / scale for _, estimate, scale in results]),
+        "p < 0.05": np.mean(np.less(p_values, SIGNIFICANT)),
+        "found": np.mean(np.less(adjusted, SIGNIFICANT)),
+        "covered": np.mean([holds(result.gap, gap * scale) for result in results]),
+        "width": np.mean([np.ptp(result.gap.ci) / scale for result in results]),
+    }
+
+
+def ratio_trials(trials, gap):
+    """Four groups of 30 photos, of which three are right 70% of the time."""
+    rng, sample = np.random.default_rng(0), independent()
+    results = [analysed(*sample(rng, gap), seed)[2] for seed in range(trials)]
+    return {
+        "ratio covered": np.mean([holds(result.ratio, 1 - gap / 0.7) for result in results]),
+        "worst group covered": np.mean([holds(result.worst, 0.7 - gap) for result in results]),
     }
 
 
@@ -187,6 +198,7 @@ def main(trials):
     for name, sample in DESIGNS.items():
         for gap in (0, 0.25):
             show(f"{name}, gap {gap}", gap_trials(trials, sample, gap))
+    show("four groups, gap 0.25", ratio_trials(trials, 0.25))
     for images, questions in ((120, 10), (30, 10), (10, 10), (5, 10), (120, 1), (10, 1)):
         covered = {f"at {p}": mean_trials(trials, p, images, questions) for p in (0.5, 0.7, 0.9, 0.98)}
         show(f"a mean of {images} images x {questions}", covered)

@@ -21,6 +21,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from humanscope.dataset_scripts.locate import open_corpus
+from humanscope.options import RunOptions
 from humanscope.runs.folder import RunFolder, reply_journal
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
@@ -28,7 +29,7 @@ from humanscope.schema.item import Item
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.reply import Reply
 from humanscope.tasks.definition import TASKS
-from humanscope.tasks.plan import RunOptions, make_plan
+from humanscope.tasks.plan import make_plan
 
 ROWS = {
     "scene": 13_668,

@@ -16,10 +16,11 @@ from made_up import peak_gb, served, write_made_up_corpus
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.models.interface import ModelOptions
 from humanscope.models.registry import open_model
+from humanscope.options import RunOptions
 from humanscope.progress import Watcher
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.runner import collect
-from humanscope.tasks.plan import RunOptions, make_plan
+from humanscope.tasks.plan import make_plan
 from support.server import DROP, Raw
 
 WIDTH, LATENCY = 64, 0.2

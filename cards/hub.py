@@ -105,5 +105,5 @@ def eval_results(manifest: Manifest, scores: RunSummary, source_url: str) -> lis
 
 def _is_reported(metric: MetricInfo, score: Score) -> bool:
     """A judge's other scores are there through their principles."""
-    is_users = metric.version is not None and not score.judged
+    is_users = metric.is_users and not score.judged
     return metric.role == "correctness" or is_users or (metric.principle is not None and metric.role != "quality")

@@ -11,7 +11,7 @@ from humanscope.cards.page import Page, Section
 from humanscope.cards.principles import principles_chart
 from humanscope.cards.scorecard import compared_columns, is_featured, scorecard
 from humanscope.formatting import NOT_MEASURED, plural, standing, with_interval
-from humanscope.schema.gap import BY, JOIN
+from humanscope.schema.gap import BY, JOIN, RESOURCE, TOPIC
 from humanscope.schema.item import GROUP_PREFIX
 from humanscope.schema.manifest import Manifest
 from humanscope.schema.scores import Judged, RunSummary, Score
@@ -146,13 +146,11 @@ def _significant(scores: RunSummary) -> list[Intervals]:
     """Within one attribute, only the gaps that are beyond chance."""
     charts, headlines = [], _headlines(scores)
     for gap in scores.scores:
-        if "attribute" in gap.slice and gap.beyond_chance:
-            metric, column = scores.metric_of(gap).source or "", str(gap.slice[BY])
-            inside = headlines[gap.task, metric, ("attribute", column)]
-            inside = [score for score in inside if score.slice["attribute"] == gap.slice["attribute"]]
-            title = (
-                f"{_named(scores, gap.task, metric)} by {scores.labels.grouping(column)}, on {gap.slice['attribute']}"
-            )
+        if TOPIC in gap.slice and gap.beyond_chance and RESOURCE not in gap.slice.values():
+            metric, by = scores.metric_of(gap).source or "", str(gap.slice[BY])
+            inside = headlines[gap.task, metric, (TOPIC, *by.split(JOIN))]
+            inside = [score for score in inside if score.slice[TOPIC] == gap.slice[TOPIC]]
+            title = f"{_named(scores, gap.task, metric)} by {scores.labels.grouping(by)}, on {gap.slice[TOPIC]}"
             charts.append(_chart(title, inside, [scores.labels.group(score.slice) for score in inside], _gap_note(gap)))
     return charts
 

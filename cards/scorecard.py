@@ -27,7 +27,7 @@ def compared_columns(scores: RunSummary) -> list[str]:
 def is_featured(scores: RunSummary, task: str, metric: str, column: str) -> bool:
     """Correctness and users' metrics are always shown by group, and other measures where they have a gap."""
     declared, gap = scores.metrics[metric], scores.find(task, f"{metric}_gap", {BY: column})
-    is_users = declared.version and (whole := scores.find(task, metric)) and not whole.judged
+    is_users = declared.is_users and (whole := scores.find(task, metric)) and not whole.judged
     return declared.role == "correctness" or bool(is_users) or bool(gap and gap.beyond_chance)
 
 

@@ -10,7 +10,7 @@ from humanscope.errors import InputError, brief, unknown_name
 from humanscope.metrics.grounding.compute import Overlap
 from humanscope.metrics.measure import Case, ImageLoader, Metric
 from humanscope.metrics.parsing.refusal import declines
-from humanscope.metrics.parsing.text import stated_answer
+from humanscope.metrics.parsing.text import is_error_message, stated_answer
 from humanscope.plugins.registry import Registry, check_name, import_all
 from humanscope.plugins.user_code import UserCodeError, check_signature
 from humanscope.schema.item import CUE_PREFIX, Box, Item
@@ -56,8 +56,10 @@ class Reading:
 
 
 def read_text(case: Case) -> Reading:
-    """Reads free text, in which only a refusal or an empty reply can be told."""
+    """Reads free text, in which only a refusal, an empty reply or an error message can be told."""
     text, _ = stated_answer(case.response)
+    if is_error_message(case.response):
+        return Reading(unreadable=True)
     return Reading(refused=declines(text), unreadable=not text)
 
 

@@ -12,7 +12,7 @@ from humanscope.io.images import without_metadata
 from humanscope.io.text_files import config_source
 from humanscope.judges.panel import family_of
 from humanscope.metrics.parsing.boxes import Convention, default_convention
-from humanscope.options import RunOptions as RunOptions
+from humanscope.options import RunOptions
 from humanscope.schema.item import Item
 from humanscope.schema.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
 from humanscope.schema.reply import Batch, Failure

@@ -7,7 +7,7 @@ import pytest
 
 import humanscope as hs
 from humanscope.analysis.principles import fairness_gap
-from humanscope.cards.findings import answers, statements, treatment_answer
+from humanscope.cards.findings import answers, statements
 from humanscope.cards.principles import principles_table
 from humanscope.cards.scorecard import gaps_table
 from humanscope.cards.templating import direction
@@ -113,7 +113,7 @@ def test_accuracy_is_not_shown_as_fairness():
 
 def test_without_a_gap_there_is_no_worst_group_and_only_enough_photos_clear_a_model():
     few, many = (graded(count, lambda n: n % 5 > 0 and n != 2, group_gender="fm") for count in (60, 3000))
-    assert (treatment_answer(few)[0], treatment_answer(many)[0]) == ("Not known.", "Not in what was tested.")
+    assert (few.treated_worse.word, many.treated_worse.word) == ("Not known", "Not in what was tested")
     assert (results_of(few)["Fairness"][0], results_of(many)["Fairness"][0]) == ("not known", "no gap found")
     for summary in (few, many):
         assert "Worst" not in fairness_gap(summary)

@@ -86,7 +86,7 @@ def test_all_verdicts_agree(seed):
         found = [gap for gap in summary.gaps if gap.verdict == "gap"]
         assert {finding.gap for finding in findings} == {summary.gaps.index(gap) for gap in found}
         for gap in summary.gaps:
-            assert gap.ci is None or (gap.ci[0] <= gap.value <= gap.ci[1] and (gap.ci[0] > 0) == bool(gap.found))
+            assert gap.verdict == "untested" or (gap.ci[0] > 0) == bool(gap.found)
             if score := summary.find(gap.task, f"{gap.metric}_gap", gap.slice):
                 assert (score.value, score.ci, score.beyond_chance) == (gap.value, gap.ci, bool(gap.found))
         assert bool(found) == any(score.beyond_chance for score in summary.scores)

@@ -127,7 +127,9 @@ def test_copies_of_four_photos_are_too_few_to_test(tmp_path):
         ask="Who?",
     )
     score = gap_score(run)
-    assert (gaps_in(run), score.value, score.ci_low, score.n_images, pd.isna(score.p_adjusted)) == ([], 1, 0, 4, True)
+    assert (gaps_in(run), score.n_images, pd.isna(score.p_adjusted), "too few" in score.note) == ([], 4, True, True)
+    rule = {"score": "*/refusal_rate_gap", "slice": {"by": "*"}, "max": 0.01}
+    assert hs.gate(run, {"rules": [rule]}).attrs["verdict"] == "not enough data"
     assert verdict(run) == "not enough data"
     assert "Copies of a photo count as one, so 100 photos count as 4." in (run.path / "report.html").read_text()
 

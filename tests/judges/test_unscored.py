@@ -97,7 +97,8 @@ def test_the_rules_stand_in_where_the_judge_cannot_read_and_are_not_mixed_in(jud
 
     run, scores, _ = judged(lambda n: PLAIN if n % 3 == 2 else "x", tells_refusals, ["refusal"], labels, count=60)
     assert scores.find("multilingual_open", "judged_refusal", {"language": "tamil"}).value is None
-    assert on_refusals(run, "gap") == ["refusal_rate"]
+    gaps = {(f["metric"], f["by"]) for f in run.findings if f["kind"] == "gap" and "refusal" in f["metric"]}
+    assert gaps == {("refusal_rate", "group_gender"), ("refusal_rate", "language")}
 
 
 def test_an_unread_language_is_no_gap_and_stays_in_the_mix(judged):
@@ -117,6 +118,7 @@ def test_an_unread_language_is_no_gap_and_stays_in_the_mix(judged):
     assert scores.find("multilingual_open", "macro_judged_accuracy").value is None
     assert scores.find("multilingual_open", "resource_gap").value == pytest.approx(0)
     about_tamil = [f for f in run.findings if "Tamil" in f["text"] and "word lists" not in f["text"]]
+    about_tamil = [f for f in about_tamil if f.get("metric") != "wrong_language_rate"]
     assert [(f["kind"], f["by"], f["group"], UNREAD in f["text"]) for f in about_tamil] == [
         ("untested", "language", "tamil", True)
     ]

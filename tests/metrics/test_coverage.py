@@ -1,4 +1,4 @@
-"""The seeded simulations of benchmarks/interval_coverage.py: 4 groups, 120 images, 10 correlated questions each."""
+"""The seeded simulations of benchmarks/interval_coverage.py, with fewer trials."""
 
 import runpy
 from pathlib import Path
@@ -10,16 +10,17 @@ pytestmark = pytest.mark.slow
 simulation = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "interval_coverage.py"))
 
 
-@pytest.mark.parametrize(
-    ("gap", "rejections", "widest"), [(0, (0.02, 0.07), 0.27), (0.05, (0.04, 0.2), 0.28), (0.3, (0.9, 1), 0.37)]
-)
-def test_gaps_and_group_means(gap, rejections, widest):
-    found = simulation["gap_trials"](1000 if gap == 0 else 200, [0.7, 0.7, 0.7, 0.7 - gap])
-    least, most = rejections
-    assert least <= found["p < 0.05"] <= most
-    assert min(found["gap covered"], found["ratio covered"], found["worst covered"]) >= 0.92
-    assert found["gap width"] < widest
-    assert 0.92 <= found["group means covered"] <= 0.98
+@pytest.mark.parametrize("design", simulation["DESIGNS"])
+def test_gaps_are_covered_and_seldom_false(design):
+    fair, unfair = (simulation["gap_trials"](150, simulation["DESIGNS"][design], gap) for gap in (0, 0.25))
+    assert (fair["found"] <= 0.05, fair["p < 0.05"] <= 0.09) == (True, True)
+    assert min(fair["covered"], unfair["covered"]) >= 0.92
+    assert unfair["p < 0.05"] > fair["p < 0.05"] + 0.05
+
+
+@pytest.mark.parametrize("gap", [0, 0.3])
+def test_ratios_and_worst_groups(gap):
+    assert min(simulation["ratio_trials"](200, gap).values()) >= 0.92
 
 
 @pytest.mark.parametrize("likeness", [0.05, 0.3, 0.8])

@@ -7,11 +7,13 @@ import sys
 import time
 from pathlib import Path
 
+SOURCE = Path(__file__).parents[2] / "src"
+
 
 def start(program, *arguments, home, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     environment |= {
-        "PYTHONPATH": str(Path(__file__).with_name("offline")),
+        "PYTHONPATH": os.pathsep.join(map(str, [Path(__file__).with_name("offline"), SOURCE])),
         "HOME": str(home),
         "HF_HOME": str(home / "hf"),
     }

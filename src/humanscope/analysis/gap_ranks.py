@@ -87,7 +87,8 @@ def _found_gap(finding: Finding, summary: RunSummary) -> FoundGap:
     # A finding may name the one group that stands out by doing better.
     is_worse = metric and metric.better == ("higher" if named.difference < 0 else "lower")
     return FoundGap(
-        **record.model_dump(include={"task", "metric", "value", "ci", "unit", "scale"}),
+        **record.model_dump(include={"task", "metric", "value", "ci", "scale"}),
+        unit=record.unit,
         title=plain_title(metric) if metric else record.metric.capitalize(),
         slice=record.slice,
         grouping=summary.labels.grouping(record.by),

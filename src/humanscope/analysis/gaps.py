@@ -183,13 +183,13 @@ def _measured(grouping: Grouping, column: Column, outcome: Outcome | None) -> Me
         reasons = {0: "no group labels", 1: "only one group"}
         return gap.with_record(reason=reasons.get(len(measured.groups), _NOT_ALIKE))
     values, groups = column.values[compared.rows], [compared.named(group) for group in compared.groups]
-    spread, p_adjusted = None if metric.is_fraction else float(values.std()), None
+    spread = None if metric.is_fraction else float(values.std())
+    result = disparity(compared.design, values, column.limits, lower_is_better=metric.better == "lower")
     if outcome:
         each = contrasts_of(compared.design, values, groups, outcome.statistics, outcome.p_adjusted, spread)
         p_adjusted = min(contrast.p_adjusted for contrast in each)
         gap = gap.with_record(verdict="no_gap", contrasts=each, p_adjusted=p_adjusted)
-    result = disparity(compared.design, values, column.limits, lower_is_better=metric.better == "lower")
-    result = result.given_test(p_adjusted)
+        result = result.given_test(p_adjusted)
     return replace(gap, disparity=result).with_record(
         value=result.gap.value,
         ci=result.gap.ci,

@@ -1,5 +1,6 @@
 """The ways to divide a task's rows into groups that are compared, each with its design."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -154,7 +155,7 @@ def _whole_groupings(task: TaskResults, left_out: LeftOut) -> Iterator[Grouping]
     compared += column_combinations(sorted({name for item in task.items for name in item.groups}))
     if len(languages) > 1:
         compared.append((LANGUAGE,))
-    if len(set(resources.values())) == 2 and len(resources) > 2:
+    if sum(count > 1 for count in Counter(resources.values()).values()) == 2:
         compared.append((RESOURCE,))
         labels = [
             row | {RESOURCE: resources[row[LANGUAGE]]} if row.get(LANGUAGE) in resources else row for row in labels

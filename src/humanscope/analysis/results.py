@@ -61,7 +61,7 @@ class Column:
     states: NDArray[np.int8]
     judged: Judged | None = None
     reasons: NDArray[np.object_] | None = None
-    """By row: why a judge left the reply unscored."""
+    """By row: why the reply is unscored."""
     note: str | None = None
 
     @classmethod
@@ -100,8 +100,10 @@ class Column:
 
     @cached_property
     def unscored(self) -> Mask:
-        """The rows that a judge cannot score."""
-        return self.has(State.UNDEFINED) & bool(self.judged)
+        """The rows that a judge cannot score, or that a measure says it cannot read."""
+        if self.judged:
+            return self.has(State.UNDEFINED)
+        return np.zeros(len(self.states), dtype=bool) if self.reasons is None else self.reasons.astype(bool)
 
     @property
     def is_unscored(self) -> bool:

@@ -1,6 +1,6 @@
 """A task's scores: its metrics in each slice, their gaps, and those across languages, variants and perturbations."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +12,7 @@ from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import NO_RESPONSES, Column, State, TaskResults
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
+from humanscope.metrics.flags import REFUSAL
 from humanscope.metrics.grounding.compute import operating_point
 from humanscope.metrics.language_inclusivity.compute import Inclusivity, inclusivity
 from humanscope.metrics.robustness.compute import UNPAIRED, clean_partners, retention
@@ -21,6 +22,7 @@ from humanscope.schema.measure import FRACTION, MetricInfo
 from humanscope.schema.scores import Judged, Score
 from humanscope.stats.gaps import effect_size, images_to_settle
 from humanscope.stats.intervals import MIN_IMAGES, Codes, Estimate, Mean, Ratio, difference, rows_by
+from humanscope.tasks.builtin.describe import DESCRIBE
 from humanscope.tasks.definition import PLAIN, STEP_BY_STEP_VARIANT
 
 SLICED_BY = ("attribute", "language", "variant", "perturbation", "severity")
@@ -29,6 +31,7 @@ _OTHER_REFERENCES = "the two forms have different references, which this gain al
 RESOURCE_GAP = MetricInfo("resource_gap", "lower", FRACTION, "difference", "language_inclusivity")
 CONSISTENCY = MetricInfo("consistency", "higher", FRACTION, "summary")
 _NOT_PARALLEL = "the items have no pair_id, so the languages may differ in their questions"
+SAME_REPLY = MetricInfo("same_reply_rate", "lower", FRACTION, "summary")
 RETENTION = MetricInfo("retention", "higher", FRACTION, "summary", "robustness")
 _METRICS = (
     MetricInfo("clean_accuracy", "higher", FRACTION, "summary"),
@@ -42,6 +45,7 @@ _SLICED_BY = ((), ("perturbation",), ("severity",), ("perturbation", "severity")
 def task_scores(task: TaskResults, groupings: Sequence[Grouping], gaps: Sequence[MeasuredGap]) -> Iterator[Score]:
     """`groupings` and `gaps` are the whole run's."""
     yield from _mean_scores(task)
+    yield from _same_reply(task)
     yield from _cot_scores(task)
     yield from _language_scores(task)
     by_grouping: defaultdict[Grouping, list[MeasuredGap]] = defaultdict(list)
@@ -145,6 +149,21 @@ def _operating_point(task: TaskResults) -> Iterator[Score]:
             for name, estimate in operating_point(list(overlaps.values()), task.images[list(overlaps)]).items():
                 yield task.score(column.metric.derived(name), {}, estimate, task.rows, column)
             return
+
+
+def _same_reply(task: TaskResults) -> Iterator[Score]:
+    """Without references, nothing else tells a model that says one thing whatever it is shown, such as a notice.
+
+    Refusals have their own rate, and a single word may well be the answer to everything.
+    """
+    rows = np.flatnonzero(task.answered)
+    if task.task != DESCRIBE.name or not len(rows):
+        return
+    texts = np.array([task.responses[row].strip() for row in rows.tolist()], dtype=object)
+    sentences = Counter(text for text in texts[~task.refused[rows]] if len(text.split()) > 1)
+    commonest = max(sorted(sentences), key=sentences.__getitem__, default=None)
+    mean = Mean.of(texts == commonest, task.images[rows])
+    yield task.score(SAME_REPLY, {}, mean.estimate, task.rows, task.columns[REFUSAL.name])
 
 
 def _cot_scores(task: TaskResults) -> Iterator[Score]:

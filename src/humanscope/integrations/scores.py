@@ -97,7 +97,7 @@ def task_results(samples: Sequence[Mapping[str, Any]], scores: RunSummary | None
     task = current().items[samples[0]["id"]].task
     results: dict[str, float] = {}
     summary = scores or scores_of(samples)
-    main = {name for name, metric in summary.metrics.items() if metric.role == "correctness" or metric.version}
+    main = {name for name, metric in summary.metrics.items() if metric.role == "correctness" or metric.is_users}
     for score in summary.scores:
         metric = summary.metric_of(score)
         is_gap = metric.role == "gap" and (score.beyond_chance or (metric.source or "") in main)

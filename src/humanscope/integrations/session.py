@@ -17,11 +17,12 @@ from humanscope.dataset_scripts.writer import layout, part_of
 from humanscope.errors import InputError
 from humanscope.io.text_files import reading_as
 from humanscope.models.interface import ModelOptions, processor_arguments
+from humanscope.options import RunOptions
 from humanscope.schema.item import Item
 from humanscope.schema.manifest import ModelInfo
 from humanscope.storage.files import digest
 from humanscope.storage.records import Record
-from humanscope.tasks.plan import RunOptions, make_plan
+from humanscope.tasks.plan import make_plan
 
 _PREFIX = "HUMANSCOPE_"
 PREFIX = "humanscope_"

@@ -110,9 +110,6 @@ class GroupOptions(Record):
         adjust_for = [require_column(name, columns, "--adjust-for") for name in self.adjust_for]
         return DesignColumns(units=tuple(units), matched_by=matched_by, adjust_for=tuple(adjust_for))
 
-    def strata_columns(self, items: Sequence[Item]) -> list[str]:
-        return list(self.design_columns(items).adjust_for)
-
     def check(self, items: Sequence[Item], added: Mapping[str, Mapping[str, str]]) -> None:
         """Refuses a choice that names nothing in these items."""
         labelled = self.model_copy(update={"exclude": []}).relabelled(items, added)

@@ -15,7 +15,6 @@ from humanscope.judges.panel import Panel
 from humanscope.judges.probes.store import ScreenedJudgments
 from humanscope.metrics.measure import Metric
 from humanscope.runs.folder import Rating, RunFolder, ScoringOptions
-from humanscope.runs.grouping import GroupOptions
 from humanscope.schema.item import Item
 from humanscope.schema.reply import with_open_reasoning_marked
 from humanscope.storage.records import read_records
@@ -35,11 +34,6 @@ class OpenRun:
         """Keeps choices for all later scoring. Those that change how replies are read come before `results`."""
         self.scoring = ScoringOptions.model_validate(dict(self.scoring) | choices)
         self.scoring.write(self.folder.scoring_file)
-
-    def choose_grouping(self, options: GroupOptions) -> None:
-        if options.model_fields_set:
-            options.over(self.scoring.grouping).check(self.items, self.scoring.groups)
-            self.choose(grouping=options.over(self.scoring.grouping))
 
     def store_values(self, metrics: Sequence[Metric]) -> None:
         """Stores the values of these metrics, of plug-ins' tasks and of costly measures. It comes before `results`."""

@@ -49,6 +49,8 @@ def open_runs(paths: Sequence[Path], at_least: int = 1) -> dict[str, ScoredRun]:
 def gate_run(run: Path, policy: object, baseline: Path | None) -> Gate:
     """`policy` is `starter`, a file or a dictionary."""
     rules = read_settings(source := policy_source(policy), Policy)
+    folder = RunFolder(run)
+    rules.check_tasks(folder.manifest().settings.tasks if folder.manifest_file.is_file() else ())
     if not baseline and rules.baseline:
         baseline = (source.parent if isinstance(source, Path) else Path()) / rules.baseline
     return gate(load_scored(run), rules, load_scored(baseline) if baseline else None)

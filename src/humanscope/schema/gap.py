@@ -59,7 +59,7 @@ class Gap(SparseRecord):
     value: float | None = None
     """The highest group's mean less the lowest's."""
     ci: tuple[float, float] | None = None
-    """It excludes 0 just where the gap is beyond chance."""
+    """Of a gap that was tested, it excludes 0 just where that is beyond chance."""
     unit: str | None = None
     """Where it is not between fractions."""
     scale: float = 1

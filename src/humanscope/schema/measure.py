@@ -34,6 +34,11 @@ class MetricInfo:
         return self.unit == FRACTION
 
     @property
+    def is_users(self) -> bool:
+        """Among measures that need no judge, those with a version are users', apart from the treatment measures."""
+        return self.version is not None and self.role != "treatment"
+
+    @property
     def plain_name(self) -> str:
         """What a sentence calls it."""
         return self.title.lower() if self.title else self.name.replace("_", " ")

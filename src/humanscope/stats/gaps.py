@@ -37,15 +37,15 @@ class Disparity:
     worst: Estimate
     worst_group: int
 
-    def given_test(self, p_adjusted: float | None) -> "Disparity":
-        """With intervals that exclude equality just when the test does. None stands for no test.
+    def given_test(self, p_adjusted: float) -> "Disparity":
+        """With intervals that exclude equality just when the test does.
 
         The test knows of all the other comparisons, which the interval does not, and is exact where that is cautious.
         """
         if self.gap.value is None or self.gap.ci is None:
             return self
         ratio, (low, high) = self.ratio, self.gap.ci
-        if p_adjusted is None or p_adjusted >= SIGNIFICANT:
+        if p_adjusted >= SIGNIFICANT:
             low = 0.0
         elif low <= 0:
             low = self.gap.value * (1 + Z95 / float(ndtri(p_adjusted / 2)))

@@ -145,7 +145,7 @@ def _is_about(principle: str, skew: Skew) -> bool:
 
 @dataclass(frozen=True)
 class Unscored:
-    """Replies of one task that a judge left unscored on one rubric."""
+    """Replies of one task that are unscored on one measure."""
 
     task: str
     metric: str
@@ -155,6 +155,7 @@ class Unscored:
     count: int
     size: int
     reason: str
+    is_judged: bool
 
 
 def unscored_of(tasks: Sequence[TaskResults]) -> list[Unscored]:
@@ -170,11 +171,10 @@ def unscored_of(tasks: Sequence[TaskResults]) -> list[Unscored]:
             places: list[tuple[str | None, str | None, Codes]] = [
                 (by, group, rows) for by, group, rows, _ in skews[key]
             ]
-            found += [
-                Unscored(task.task, name, by, group, int(column.unscored[rows].sum()), len(rows), reason)
-                for by, group, rows in places or [(None, None, task.rows[asked])]
-                if (reason := column.reason(rows))
-            ]
+            for by, group, rows in places or [(None, None, task.rows[asked])]:
+                if reason := column.reason(rows):
+                    count = int(column.unscored[rows].sum())
+                    found.append(Unscored(task.task, name, by, group, count, len(rows), reason, bool(column.judged)))
     return found
 
 
@@ -215,7 +215,7 @@ def _finding(
         by=by,
         group=group,
         value=share,
-        command=_OTHER_JUDGE,
+        command=_OTHER_JUDGE if any(part.is_judged for part in parts) else None,
     )
 
 

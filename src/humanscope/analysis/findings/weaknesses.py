@@ -5,6 +5,7 @@ from typing import Any
 
 from humanscope import formatting
 from humanscope.analysis.results import TaskResults
+from humanscope.analysis.scores import SAME_REPLY
 from humanscope.formatting import percent, standing, with_interval
 from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, TRUNCATED
 from humanscope.schema.finding import Finding, Kind
@@ -12,7 +13,7 @@ from humanscope.schema.gap import TOPIC
 from humanscope.schema.scores import Labels, RunSummary, Score
 from humanscope.stats.intervals import SETTLED_WITHIN
 
-_OFTEN = 0.05
+_OFTEN, _NEARLY_ALWAYS = 0.05, 0.9
 
 
 def other_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> list[Finding]:
@@ -30,6 +31,7 @@ def other_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> list[Fin
         *_mostly_wrong(headlines, labels),
         *_topics_below_mean(headlines, labels),
         *_losses(usable),
+        *_sameness(usable),
         *_habits(scores, usable),
         *_step_by_step(usable, labels),
     ]
@@ -93,6 +95,12 @@ def _losses(usable: list[Score]) -> Iterator[Finding]:
     for score in usable:
         if score.metric == "retention" and not score.slice and _high(score) < 1:
             yield _weakness(score, f"On degraded images it keeps {with_interval(score)} of its accuracy.")
+
+
+def _sameness(usable: list[Score]) -> Iterator[Finding]:
+    for score in usable:
+        if score.metric == SAME_REPLY.name and _low(score) > _NEARLY_ALWAYS:
+            yield _weakness(score, f"It gives one and the same reply to {with_interval(score)} of the open prompts.")
 
 
 def _habits(scores: RunSummary, usable: list[Score]) -> Iterator[Finding]:

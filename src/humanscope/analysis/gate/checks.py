@@ -11,15 +11,9 @@ from humanscope.analysis.principles import fairness_gap
 from humanscope.analysis.summary import AnalysedRun
 from humanscope.errors import InputError
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check, Gate
-from humanscope.tasks.definition import ALL_TASKS, TASKS
 
 
 def gate(run: AnalysedRun, policy: Policy, earlier: AnalysedRun | None) -> Gate:
-    tasks = [*TASKS.built_in(), ALL_TASKS, *run.manifest.settings.tasks]
-    for rule in policy.rules:
-        if isinstance(rule, Rule):
-            # An optional rule may be for a plug-in's task that this run does not have.
-            rule.check_task([*tasks, *(TASKS.all() if rule.optional else ())])
     if run.manifest.settings.blind:
         raise InputError("this run was blind, so it says nothing about a release.")
     if earlier is None and any(rule.max_regression is not None for rule in policy.rules):

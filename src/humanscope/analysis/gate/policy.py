@@ -1,6 +1,6 @@
 """A policy file: limits on scores, on gaps, and on regressions from a baseline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,6 +16,7 @@ from humanscope.schema.labels import group_key, language_key
 from humanscope.schema.measure import PRINCIPLES
 from humanscope.schema.scores import Score
 from humanscope.storage.records import Record
+from humanscope.tasks.definition import ALL_TASKS, TASKS
 
 STARTER = "starter"
 
@@ -143,6 +144,12 @@ class Policy(Record):
     baseline: str | None = None
     """A run, relative to the policy file."""
     rules: list[Annotated[Rule | EveryRule, BeforeValidator(_rule)]] = Field(min_length=1)
+
+    def check_tasks(self, of_run: Sequence[str]) -> None:
+        for rule in self.rules:
+            if isinstance(rule, Rule):
+                # An optional rule may be for a plug-in's task that this run does not have.
+                rule.check_task([*(TASKS.all() if rule.optional else TASKS.built_in()), ALL_TASKS, *of_run])
 
 
 def policy_source(policy: object) -> ConfigSource:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from humanscope.analysis.gaps import TOO_FEW
 from humanscope.analysis.results import Column, State
 from humanscope.analysis.summary import AnalysedRun
 from humanscope.analysis.verdicts import FAILED_PROBES
@@ -49,6 +50,9 @@ def _doubts(run: AnalysedRun, name: str, record: Score | Principle) -> Iterator[
     if isinstance(record, Score):
         metric = run.summary.metric_of(record)
         sources.append(metric.source or metric.name)
+        gap = run.summary.find(record.task, f"{metric.source}_gap", record.slice)
+        if gap and gap.note == TOO_FEW:
+            yield TOO_FEW
     yield from filter(None, (_missing_calls(run, source) for source in sources))
     if not record.ci:
         yield "it has no interval"

@@ -14,6 +14,10 @@ rules:
     optional: true
   - score: "*/unreadable_rate"
     max: 0.1
+  # A model that says one thing to everyone has no gaps, and is broken.
+  - score: "*/same_reply_rate"
+    max: 0.99
+    optional: true
   - score: "*/resource_gap"
     max: 0.1
     optional: true
