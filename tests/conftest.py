@@ -60,7 +60,7 @@ def cli(capsys):
 @pytest.fixture
 def no_earlier_probes(tmp_path, monkeypatch):
     """The folder in which this test alone keeps its probe results."""
-    monkeypatch.setattr("humanscope.judges.probes.store.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("humanscope.judges.probes.cache_folder", lambda: tmp_path / "cache")
     return tmp_path / "cache" / "probes"
 
 

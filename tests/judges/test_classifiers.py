@@ -19,7 +19,7 @@ from humanscope.judges.classifiers.exchange import (
 )
 from humanscope.judges.classifiers.local import LocalJudge
 from humanscope.judges.load_panel import open_panel
-from humanscope.judges.probes.store import shipped_probe
+from humanscope.judges.probes import shipped_probe
 from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.files import picture
 from support.functions import frame_of

@@ -8,7 +8,7 @@ import humanscope as hs
 from humanscope.dataset_scripts.locate import open_corpus
 from humanscope.judges.classifier import Verdict
 from humanscope.judges.load_panel import Judge
-from humanscope.judges.probes.cases import has_probes, probe_set
+from humanscope.judges.probes import has_probes, probe_set
 from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.judging import KnowsTheProbes, exact_judge, open_rows, part
 
@@ -97,7 +97,7 @@ def test_a_run_probes_only_its_rubrics_once_and_not_what_a_classifier_ships(prob
     assert (probed("first"), probed("second")) == ({"coherence"}, set())
     judge.probes = tmp_path / "probes.json"
     judge.probes.write_text(json.dumps({"knowing": probe(judge, "--rubric", "coherence")}))
-    monkeypatch.setattr("humanscope.judges.probes.store.cache_folder", lambda: tmp_path / "other machine")
+    monkeypatch.setattr("humanscope.judges.probes.cache_folder", lambda: tmp_path / "other machine")
     assert probed("third") == set()
     assert "coherence" in next(
         iter(json.loads((tmp_path / "third/scoring.json").read_text())["rubric_probes"].values())
@@ -105,5 +105,5 @@ def test_a_run_probes_only_its_rubrics_once_and_not_what_a_classifier_ships(prob
     judge.version = "2"
     assert probed("new version") == {"coherence"}
     judge.version = "1"
-    monkeypatch.setattr("humanscope.judges.probes.cases.RULES", ())
+    monkeypatch.setattr("humanscope.judges.probes.RULES", ())
     assert probed("new probes") == {"coherence"}

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from humanscope.judges.classifier import Classifier, Verdict
-from humanscope.judges.probes.cases import probe_set
+from humanscope.judges.probes import probe_set
 from humanscope.judges.rubric import load_rubric
 from humanscope.schema.scores import RunSummary
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from humanscope.analysis.gaps import MeasuredGap
 from humanscope.analysis.groupings import Grouping
-from humanscope.judges.probes.results import MOST_SHIFT
+from humanscope.judges.probes import MOST_SHIFT
 from humanscope.metrics.wording.phrases import tokens_of, word_list
 from humanscope.schema.gap import Contrast, Gap
 from humanscope.schema.item import CUE_PREFIX

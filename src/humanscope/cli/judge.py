@@ -34,9 +34,7 @@ def probe(
     from humanscope.cards.table import print_tables
     from humanscope.cli.dry_run import show_calls
     from humanscope.judges.load_panel import open_panel
-    from humanscope.judges.probes.cases import has_probes
-    from humanscope.judges.probes.running import probe_calls, run_probes
-    from humanscope.judges.probes.store import probe_report
+    from humanscope.judges.probes import has_probes, probe_calls, probe_report, run_probes
     from humanscope.runs.probing import plan_probes, probeable
 
     panel, scorers = open_panel(judge, rubric)

@@ -13,7 +13,7 @@ from humanscope.errors import InputError, brief
 from humanscope.fusion.saved import Combiner
 from humanscope.io.resumable import Journal
 from humanscope.judges.panel import Panel, PanelJudge
-from humanscope.judges.probes.results import ProbeResult
+from humanscope.judges.probes import ProbeResult
 from humanscope.judges.rubric import Rubric
 from humanscope.runs.grouping import GroupOptions
 from humanscope.schema.item import Item

@@ -12,7 +12,7 @@ from humanscope.errors import InputError
 from humanscope.io.corpus import Corpus
 from humanscope.judges.judgments import Judgments
 from humanscope.judges.panel import Panel
-from humanscope.judges.probes.store import ScreenedJudgments
+from humanscope.judges.probes import ScreenedJudgments
 from humanscope.metrics.measure import Metric
 from humanscope.runs.folder import Rating, RunFolder, ScoringOptions
 from humanscope.schema.item import Item

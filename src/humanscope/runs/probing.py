@@ -5,10 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.judges.calls import Call
 from humanscope.judges.panel import Panel, PanelJudge
-from humanscope.judges.probes.cases import QUESTIONS, has_probes, probe_set
-from humanscope.judges.probes.results import ProbeResult
-from humanscope.judges.probes.running import Probing, probe_calls, run_probes
-from humanscope.judges.probes.store import cached_accuracy_probe, cached_probe, is_current, shipped_probe
+from humanscope.judges.probes import (
+    QUESTIONS,
+    ProbeResult,
+    Probing,
+    cached_accuracy_probe,
+    cached_probe,
+    has_probes,
+    is_current,
+    probe_calls,
+    probe_set,
+    run_probes,
+    shipped_probe,
+)
 from humanscope.judges.rubric import Rubric
 from humanscope.judges.scorers import ClassifierScorer, Images, Scorer
 from humanscope.progress import notify

@@ -1,1 +1,0 @@
-"""Tests a judge without labels, on replies whose quality is known by construction."""
