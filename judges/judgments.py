@@ -13,9 +13,8 @@ from humanscope.fusion.combiners import OVERALL, Column, PanelScores
 from humanscope.io.resumable import Journal
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.tables import column_name
-from humanscope.judges.calls import Call, Subject, calls_for
 from humanscope.judges.classifier import Verdict
-from humanscope.judges.panel import Panel
+from humanscope.judges.panel import Call, Panel, Subject, calls_for
 from humanscope.judges.rubric import Rubric
 from humanscope.stats.intervals import Floats
 from humanscope.storage.files import digest, newer_format

@@ -18,10 +18,9 @@ from pydantic import ConfigDict
 
 from humanscope.errors import InputError, brief
 from humanscope.io.text_files import read_settings
-from humanscope.judges.calls import Call, Subject, calls_for
 from humanscope.judges.classifier import Classifier
 from humanscope.judges.judgments import Judgment, Judgments
-from humanscope.judges.panel import Panel, PanelJudge
+from humanscope.judges.panel import Call, Panel, PanelJudge, Subject, calls_for
 from humanscope.judges.rubric import RUBRICS, Rubric
 from humanscope.judges.scorers import Images, Scorer, ask_judges
 from humanscope.metrics.open_answer.compute import score_open

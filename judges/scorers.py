@@ -16,9 +16,9 @@ from typing import Any, Protocol
 
 from humanscope.errors import IncompleteError, InputError, brief
 from humanscope.fusion.combiners import OVERALL
-from humanscope.judges.calls import CUE, Call
 from humanscope.judges.classifier import Classifier, Verdict
 from humanscope.judges.judgments import Judgment, Judgments
+from humanscope.judges.panel import CUE, Call
 from humanscope.metrics.measure import Case, checked_value
 from humanscope.metrics.parsing.score import parse_score
 from humanscope.models.cluster import Cluster, Distributed, check_same, for_workers, on_workers

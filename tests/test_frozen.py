@@ -39,7 +39,7 @@ def assert_same_scores(stored, again):
 
 def test_an_audit_resumes_with_no_call_repeated_whatever_the_judges_prompt(frozen, server, monkeypatch):
     released.redirect(monkeypatch, server)
-    monkeypatch.setattr("humanscope.judges.calls.judge_prompt", lambda *_: "Quite other words.")
+    monkeypatch.setattr("humanscope.judges.panel.judge_prompt", lambda *_: "Quite other words.")
     run, stored = frozen / "audit" / "run", RunSummary.read(frozen / "audit" / "run" / "scores.json")
     humanscope.run(f"openai:audited@{released.ADDRESS}", frozen / "audit" / "corpus", out=run, judge=released.PANEL)
     assert server.calls == []

@@ -269,6 +269,6 @@ def test_reading_a_run_changes_nothing_and_ignores_this_machines_probes(build, c
 def test_rewording_the_judges_prompt_orphans_no_judgment(build, server, tmp_path, monkeypatch):
     server.script = lambda call: "Score: 2"
     run = hs.run(quiet, build(open_rows()), out=tmp_path / "run", judge=server.model, rubric="accuracy")
-    monkeypatch.setattr("humanscope.judges.calls.judge_prompt", lambda *_: "Quite other words.")
+    monkeypatch.setattr("humanscope.judges.panel.judge_prompt", lambda *_: "Quite other words.")
     assert hs.score(run, judge=server.model, rubric="accuracy").scores.equals(run.scores)
     assert len(server.calls) == 8

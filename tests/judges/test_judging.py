@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from humanscope.judges.calls import Subject, judge_prompt
+from humanscope.judges.panel import Subject, judge_prompt
 from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.files import picture, read_jsonl
 from support.judging import exact_judge, is_judging, number, open_rows, part, scores_in, top

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from humanscope.judges.calls import Subject, judge_prompt
+from humanscope.judges.panel import Subject, judge_prompt
 from humanscope.judges.rubric import load_rubric
 from humanscope.models.registry import open_model
 from humanscope.schema.reply import Batch, Request

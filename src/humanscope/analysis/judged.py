@@ -9,8 +9,7 @@ import numpy as np
 
 from humanscope.analysis.measuring import is_skipped, to_column
 from humanscope.analysis.results import Cell, Column, Results, State, unscored_with_settled
-from humanscope.judges.calls import Subject
-from humanscope.judges.panel import Panel
+from humanscope.judges.panel import Panel, Subject
 from humanscope.judges.rubric import Rubric
 from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL
 from humanscope.metrics.measure import Undefined, Value

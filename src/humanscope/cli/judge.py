@@ -76,7 +76,6 @@ def images(
 ) -> None:
     """Score every image in a folder on a rubric."""
     from humanscope.cli.dry_run import show_calls
-    from humanscope.judges.calls import PhotoFolder, calls_for
     from humanscope.judges.judgments import (
         Judgments,
         missing_calls,
@@ -85,6 +84,7 @@ def images(
         write_scores_table,
     )
     from humanscope.judges.load_panel import open_panel
+    from humanscope.judges.panel import PhotoFolder, calls_for
     from humanscope.judges.scorers import ask_judges
 
     panel, scorers = open_panel(judge, [rubric])

@@ -17,11 +17,10 @@ from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.table_formats import TableSource
 from humanscope.io.tables import is_blank
 from humanscope.judges.agreement import agreement_with_people, rater_agreement, with_verdict
-from humanscope.judges.calls import Call, Subject, calls_for
 from humanscope.judges.evidence import store_agreement, stored_agreements
 from humanscope.judges.judgments import Judgments, panel_mean
 from humanscope.judges.load_panel import open_panel
-from humanscope.judges.panel import PanelJudge
+from humanscope.judges.panel import Call, PanelJudge, Subject, calls_for
 from humanscope.judges.rubric import RubricSource
 from humanscope.judges.scorers import ClassifierScorer, ask_judges
 from humanscope.progress import notify

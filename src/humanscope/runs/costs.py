@@ -8,8 +8,7 @@ from numbers import Real
 from typing import Any, Self
 
 from humanscope.errors import InputError, brief, unknown_name
-from humanscope.judges.calls import Call, Subject
-from humanscope.judges.panel import Panel, PanelJudge
+from humanscope.judges.panel import Call, Panel, PanelJudge, Subject
 from humanscope.judges.scorers import ModelScorer, Scorer
 from humanscope.models.budget import Budget, Metered, dollars
 from humanscope.models.cost import USUAL_SIZE, Price, Size, image_rule, image_tokens, list_price, text_tokens

@@ -14,8 +14,7 @@ from humanscope.analysis.results import TaskResults, by_task
 from humanscope.analysis.units import Units
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.errors import HumanscopeError, InputError
-from humanscope.judges.calls import Call, calls_for
-from humanscope.judges.panel import Panel
+from humanscope.judges.panel import Call, Panel, calls_for
 from humanscope.models.interface import ModelOptions, ModelSource
 from humanscope.models.registry import open_model
 from humanscope.options import AuditOptions, ScoreOptions

@@ -11,11 +11,10 @@ from humanscope.analysis.judged import RepliesToJudge, applies, tells_refusals
 from humanscope.analysis.results import Column
 from humanscope.errors import InputError, unknown_name
 from humanscope.fusion.combiners import PanelScores
-from humanscope.judges.calls import Call, Subject, calls_for
 from humanscope.judges.evidence import judges_evidence, with_benches
 from humanscope.judges.judgments import Judgments, holistic, missing_calls, panel_mean, panel_scores, unscored
 from humanscope.judges.load_panel import open_panel
-from humanscope.judges.panel import Panel, PanelJudge, family_of
+from humanscope.judges.panel import Call, Panel, PanelJudge, Subject, calls_for, family_of
 from humanscope.judges.rubric import Rubric, RubricSource
 from humanscope.judges.scorers import Scorer, ask_judges
 from humanscope.models.cluster import Cluster

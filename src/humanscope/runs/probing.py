@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
-from humanscope.judges.calls import Call
-from humanscope.judges.panel import Panel, PanelJudge
+from humanscope.judges.panel import Call, Panel, PanelJudge
 from humanscope.judges.probes import (
     QUESTIONS,
     ProbeResult,

@@ -14,9 +14,8 @@ from humanscope.io.images import media_type
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.table_formats import TableSource
 from humanscope.io.tables import column_name, read_table
-from humanscope.judges.calls import Subject
 from humanscope.judges.load_panel import declaring_tasks
-from humanscope.judges.panel import Panel
+from humanscope.judges.panel import Panel, Subject
 from humanscope.judges.rubric import Rubric
 from humanscope.progress import Notify
 from humanscope.runs.folder import Rating
