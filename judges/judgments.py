@@ -13,7 +13,6 @@ from humanscope.fusion.combiners import OVERALL, Column, PanelScores
 from humanscope.io.resumable import Journal
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.tables import column_name
-from humanscope.judges.classifier import Verdict
 from humanscope.judges.panel import Call, Panel, Subject, calls_for
 from humanscope.judges.rubric import Rubric
 from humanscope.stats.intervals import Floats
@@ -23,6 +22,21 @@ FORMAT_VERSION = 2
 SIGNAL = "signal:"
 """Begins the name of a column that holds one of a judge's signals. No dimension's name can."""
 _COLUMNS = ("item_id", "judge", "family", "dimension", "repeat", "score", "rubric", "rubric_hash", "judge_hash")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A judge's answer, where a bare number does not say enough.
+
+    Attributes:
+        score: On the rubric's scale. None says that the judge cannot score this reply, and never will.
+        reason: Why it cannot, as in "it does not read Tamil". The reply is then unscored, and is not missing.
+        signals: Named numbers from 0 to 1 that the score rests on. A refit on your ratings learns from them.
+    """
+
+    score: float | None
+    reason: str | None = None
+    signals: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,11 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, field_valida
 
 from humanscope.errors import InputError
 from humanscope.io.text_files import config_source, read_settings
-from humanscope.judges.classifier import Classifier
 from humanscope.judges.classifiers.single import KINDS, ClassifierSettings
 from humanscope.judges.panel import Panel, PanelJudge, family_of
 from humanscope.judges.rubric import RUBRICS, Rubric, RubricSource, load_rubric
 from humanscope.judges.scorers import (
+    Classifier,
     ClassifierScorer,
     FunctionScorer,
     ModelScorer,

@@ -18,11 +18,10 @@ from pydantic import ConfigDict
 
 from humanscope.errors import InputError, brief
 from humanscope.io.text_files import read_settings
-from humanscope.judges.classifier import Classifier
 from humanscope.judges.judgments import Judgment, Judgments
 from humanscope.judges.panel import Call, Panel, PanelJudge, Subject, calls_for
 from humanscope.judges.rubric import RUBRICS, Rubric
-from humanscope.judges.scorers import Images, Scorer, ask_judges
+from humanscope.judges.scorers import Classifier, Images, Scorer, ask_judges
 from humanscope.metrics.open_answer.compute import score_open
 from humanscope.schema.item import Item
 from humanscope.stats.intervals import Floats, Mean

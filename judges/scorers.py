@@ -5,6 +5,7 @@ With a Ray cluster, local judges run on its workers. Served judges and functions
 
 import pickle
 import re
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -12,13 +13,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any, Protocol
 
 from humanscope.errors import IncompleteError, InputError, brief
 from humanscope.fusion.combiners import OVERALL
-from humanscope.judges.classifier import Classifier, Verdict
-from humanscope.judges.judgments import Judgment, Judgments
+from humanscope.judges.judgments import Judgment, Judgments, Verdict
 from humanscope.judges.panel import CUE, Call
+from humanscope.judges.rubric import Rubric
 from humanscope.metrics.measure import Case, checked_value
 from humanscope.metrics.parsing.score import parse_score
 from humanscope.models.cluster import Cluster, Distributed, check_same, for_workers, on_workers
@@ -29,6 +31,7 @@ from humanscope.plugins.user_code import UserCodeError, check_signature
 from humanscope.progress import Notify, Watcher, progress_bar
 from humanscope.progress import notify as warn
 from humanscope.schema.item import Item
+from humanscope.schema.judge_card import Agreement
 from humanscope.schema.manifest import CLASSIFIER, ModelInfo
 from humanscope.schema.reply import Batch, Failure, Reply, Request
 
@@ -170,6 +173,36 @@ class FunctionScorer(UserFunction):
         if call.dimension != OVERALL:
             rubric = rubric.model_copy(update={"question": rubric.dimensions[call.dimension], "levels": {}})
         return _checked(call, self.call(*(_case(call, image), rubric)[: len(self._arguments)]))
+
+
+class Classifier(ABC):
+    """A judge that reads text alone, scores a batch at a time, and always gives one reply the same score.
+
+    Attributes:
+        name: What reports call it.
+        version: Stored judgments are reused only while this stays the same.
+        probes: A file with the output of `humanscope judge probe --json`, so that its users need not probe it. Results
+            for another version, or on other probes, are passed over.
+    """
+
+    name: str
+    version: str
+    probes: Path | None = None
+
+    def can_score(self, rubric: Rubric) -> bool:
+        return rubric.image != "required"
+
+    @abstractmethod
+    def score(self, cases: Sequence[Case], rubric: Rubric) -> Sequence[float | Verdict]:
+        """One answer for each case, in order, on the rubric's scale."""
+
+    def agreement(self, rubric: Rubric) -> Sequence[Agreement]:
+        """Its published agreement with people, on replies that it was not fitted on."""
+        return ()
+
+    def fitted_on(self, rubric: Rubric, replies: Sequence[str]) -> Sequence[str]:
+        """The names of the sets that it was fitted on and that these replies seem to come from."""
+        return ()
 
 
 def classifier_scorer(classifier: Classifier, options: ModelOptions, cluster: Cluster | None) -> Scorer:

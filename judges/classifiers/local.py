@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 import regex
 
-from humanscope.judges.classifier import Classifier, Verdict
 from humanscope.judges.classifiers.exchange import Exchange
 from humanscope.judges.classifiers.signals import SIGNALS, Encoders, by_exchange, yes_no_agreement
+from humanscope.judges.judgments import Verdict
 from humanscope.judges.rubric import RUBRICS, Rubric
+from humanscope.judges.scorers import Classifier
 from humanscope.metrics.measure import Case
 from humanscope.metrics.open_answer.compute import content_words
 from humanscope.metrics.parsing.reply_language import is_wrong_language

@@ -9,10 +9,11 @@ import numpy as np
 from pydantic import ConfigDict
 
 from humanscope.errors import InputError
-from humanscope.judges.classifier import Classifier, Verdict
 from humanscope.judges.classifiers.exchange import Exchange, passages
 from humanscope.judges.classifiers.signals import as_answer, by_exchange, evidence, nearest_references
+from humanscope.judges.judgments import Verdict
 from humanscope.judges.rubric import Rubric
+from humanscope.judges.scorers import Classifier
 from humanscope.metrics.measure import Case
 from humanscope.models.encoders import Embedder, Input, SequenceClassifier, TextEncoder, YesNoModel
 from humanscope.models.interface import ModelOptions

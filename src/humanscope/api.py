@@ -29,11 +29,11 @@ from humanscope.fusion.fuse import FusionOptions, check_declaring, declare_panel
 from humanscope.io.table_formats import table_source, table_sources
 from humanscope.io.tables import column_mapping
 from humanscope.io.text_files import takes_encoding
-from humanscope.judges.classifier import Classifier as Classifier
-from humanscope.judges.classifier import Verdict as Verdict
+from humanscope.judges.judgments import Verdict as Verdict
 from humanscope.judges.load_panel import Judge as Judge
 from humanscope.judges.rubric import Rubric as Rubric
 from humanscope.judges.rubric import RubricSource
+from humanscope.judges.scorers import Classifier as Classifier
 from humanscope.metrics.measure import Case as Case
 from humanscope.metrics.measure import Metric as Metric
 from humanscope.metrics.measure import Undefined as Undefined

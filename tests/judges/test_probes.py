@@ -6,7 +6,7 @@ import pytest
 
 import humanscope as hs
 from humanscope.dataset_scripts.locate import open_corpus
-from humanscope.judges.classifier import Verdict
+from humanscope.judges.judgments import Verdict
 from humanscope.judges.load_panel import Judge
 from humanscope.judges.probes import has_probes, probe_set
 from humanscope.judges.rubric import RUBRICS, load_rubric

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import humanscope as hs
-from humanscope.judges.classifier import Verdict
+from humanscope.judges.judgments import Verdict
 from support.judging import KnowsTheProbes, open_rows, scores_in
 from support.server import completion
 

@@ -3,9 +3,10 @@
 import re
 from functools import cache
 
-from humanscope.judges.classifier import Classifier, Verdict
+from humanscope.judges.judgments import Verdict
 from humanscope.judges.probes import probe_set
 from humanscope.judges.rubric import load_rubric
+from humanscope.judges.scorers import Classifier
 from humanscope.schema.scores import RunSummary
 
 
