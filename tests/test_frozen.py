@@ -13,7 +13,7 @@ from humanscope.dataset_scripts.curation.folder import Workshop
 from humanscope.fusion.saved import Combiner, Declaration
 from humanscope.fusion.tables import read_judges
 from humanscope.io.corpus import Corpus
-from humanscope.judges.labeller.training import Trained
+from humanscope.judges.labeller.ares import Trained
 from humanscope.runs.iris.folder import IrisManifest
 from humanscope.schema.scores import RunSummary
 from support import released

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from humanscope.io.images import ImageFile
+from humanscope.judges.labeller.ares import Escalation, Trained, open_labeller
 from humanscope.judges.labeller.heads import Heads, Linear, Routed
 from humanscope.judges.labeller.labels import read_examples
-from humanscope.judges.labeller.training import Escalation, Trained, open_labeller
 from humanscope.progress import Watcher
 from support.files import picture, write_table
 from support.iris import PEOPLE

@@ -13,7 +13,7 @@ from humanscope.options import BackendOptions
 from humanscope.progress import notify, print_json, progress_bar, say
 
 if TYPE_CHECKING:
-    from humanscope.judges.labeller.training import Escalation
+    from humanscope.judges.labeller.ares import Escalation
     from humanscope.metrics.fairness_space.answers import Embed
 
 app = Typer(no_args_is_help=True, help="Fairness in image understanding and generation: the 60 metrics of IRIS.")
@@ -217,20 +217,20 @@ def train(
     """Train heads and routers on labelled images, and evaluate them out of fold."""
     from humanscope.cards.judges import PURPOSE, labeller_table
     from humanscope.cards.table import print_tables
-    from humanscope.judges.labeller import training
+    from humanscope.judges.labeller import ares
     from humanscope.judges.labeller.labels import read_examples
     from humanscope.storage.files import locked
 
     examples, work = read_examples(labels), out / "work"
     large = escalation(escalate_to, escalate_above, labeller_arg)
-    marker = out / training.FILE if (out / training.FILE).exists() else work
+    marker = out / ares.FILE if (out / ares.FILE).exists() else work
     with locked(marker, "a labeller"), resumable(f"The work so far is in {out}"), progress_bar() as bar:
         work.mkdir(exist_ok=True)
-        trained, always = training.train(examples, expert or training.EXPERTS, large, work, bar, seed)
-        trained.write(out / training.FILE)
+        trained, always = ares.train(examples, expert or ares.EXPERTS, large, work, bar, seed)
+        trained.write(out / ares.FILE)
     print_tables(labeller_table(measured) for measured in (*trained.evaluations.values(), always) if measured)
     say(PURPOSE, "yellow")
-    say(f"Wrote {out / training.FILE}. The folder {work} holds the faces' embeddings, and can be deleted.")
+    say(f"Wrote {out / ares.FILE}. The folder {work} holds the faces' embeddings, and can be deleted.")
 
 
 @labeller_app.command()
@@ -246,8 +246,8 @@ def evaluate(
     """Measure a labeller's accuracy in each group, on images that it was not trained on."""
     from humanscope.cards.judges import PURPOSE, labeller_table
     from humanscope.cards.table import print_tables
+    from humanscope.judges.labeller.ares import open_labeller
     from humanscope.judges.labeller.labels import evaluate, keep_evaluation, read_examples
-    from humanscope.judges.labeller.training import open_labeller
     from humanscope.storage.files import cache_folder, digest, scratch
 
     examples = read_examples(labels)
@@ -275,7 +275,7 @@ def evaluate(
 
 
 def escalation(model: str | None, above: float, arguments: list[str] | None) -> "Escalation":
-    from humanscope.judges.labeller.training import Escalation
+    from humanscope.judges.labeller.ares import Escalation
     from humanscope.models.interface import processor_arguments
 
     return Escalation(model, above, processor_arguments(arguments or ()))

@@ -13,7 +13,7 @@ from humanscope.cards.table import Table
 from humanscope.errors import InputError
 from humanscope.io.corpus import Corpus
 from humanscope.io.images import Photo
-from humanscope.judges.labeller.training import Escalation, open_labeller
+from humanscope.judges.labeller.ares import Escalation, open_labeller
 from humanscope.metrics.fairness_space.answers import Embed
 from humanscope.metrics.fairness_space.references import load_references
 from humanscope.models.cache import Embeddings, Images, Replies, files_by_hash
