@@ -2,21 +2,56 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from humanscope.errors import InputError
-from humanscope.fusion.combiners import PanelScores
+from humanscope.fusion.combiners import Combiner, HumanScores, PanelScores
 from humanscope.fusion.cross_validation import COMBINERS, DEFAULT_COMBINER
-from humanscope.fusion.saved import Combiner, Declaration
-from humanscope.fusion.study import Progress, study
+from humanscope.fusion.study import Progress, Study, study
 from humanscope.fusion.tables import join_humans, read_judges
 from humanscope.io.table_formats import TableSource
 from humanscope.io.tables import column_name
 from humanscope.progress import Notify
-from humanscope.storage.files import write_json
+from humanscope.storage.files import digest, write_json
+from humanscope.storage.records import Stored
 
 _DECLARATION_FILE, _RESULT_FILE = "declaration.json", "fusion.json"
+
+
+class Declaration(Stored):
+    """The analysis, fixed before any label is read. Publishing its hash shows that it came first."""
+
+    declared: str
+    judges: list[str]
+    combiner: str
+    seed: int
+    scores_fingerprint: str
+    hash: str
+
+    @classmethod
+    def of(cls, panel: PanelScores, combiner: str, seed: int) -> Self:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        blank = cls(
+            declared=now,
+            judges=panel.judges,
+            combiner=combiner,
+            seed=seed,
+            scores_fingerprint=panel.fingerprint,
+            hash="",
+        )
+        return blank.model_copy(update={"hash": blank._content_hash()})
+
+    def panel(self, scores: PanelScores) -> PanelScores:
+        if self.hash != self._content_hash():
+            raise InputError("the declaration was edited after it was made: its hash no longer fits.")
+        if (declared := scores.of_judges(self.judges)).fingerprint != self.scores_fingerprint:
+            raise InputError("the judges' scores are not those that were declared.")
+        return declared
+
+    def _content_hash(self) -> str:
+        return digest(self.model_dump(exclude={"hash"}))
 
 
 @dataclass(frozen=True)
@@ -84,9 +119,22 @@ def fuse_panel(
     report = result.report | {"declaration": declared.hash if declared else None}
     out.mkdir(parents=True, exist_ok=True)
     write_json(out / _RESULT_FILE, report)
-    Combiner.of(result, scores, ratings).write(out / "combiner.json")
+    _combiner(result, scores, ratings).write(out / "combiner.json")
     return report
 
 
 def _taken(out: Path) -> InputError:
     return InputError(f"{out} already holds a declared or finished analysis. Choose a new --out for another.")
+
+
+def _combiner(result: Study, panel: PanelScores, humans: HumanScores) -> Combiner:
+    return Combiner(
+        rubric=panel.rubric,
+        rubric_hash=panel.rubric_hash,
+        judges={judge: panel.judge_hashes.get(judge) for judge in panel.judges},
+        data_fingerprint=digest([panel.fingerprint, humans.means().tolist(), list(humans.groups)])[:32],
+        beats_best_single=result.report["fusion_beats_best_single"],
+        columns=panel.columns,
+        fitted=result.fitted,
+        out_of_fold=dict(zip(panel.items, result.out_of_fold.tolist(), strict=True)),
+    )

@@ -10,7 +10,8 @@ import pytest
 import humanscope
 from humanscope.dataset_scripts.curation.drafts import Review
 from humanscope.dataset_scripts.curation.folder import Workshop
-from humanscope.fusion.saved import Combiner, Declaration
+from humanscope.fusion.combiners import Combiner
+from humanscope.fusion.fuse import Declaration
 from humanscope.fusion.tables import read_judges
 from humanscope.io.corpus import Corpus
 from humanscope.judges.labeller.ares import Trained

@@ -9,8 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from humanscope.fusion.combiners import fit_boosting, fit_ridge, folds
-from humanscope.fusion.saved import Combiner
+from humanscope.fusion.combiners import Combiner, fit_boosting, fit_ridge, folds
 from humanscope.fusion.tables import photo_ratings
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.metrics.rubric_fusion.compute import rubric_fusion

@@ -9,8 +9,7 @@ from humanscope.analysis.chosen_metrics import chosen_metrics, load_plugins
 from humanscope.analysis.measuring import check_metric_names
 from humanscope.dataset_scripts.locate import CorpusSource, corpus_source, open_corpus
 from humanscope.errors import IncompleteError, InputError, causes, resumable
-from humanscope.fusion.combiners import OVERALL
-from humanscope.fusion.saved import Combiner
+from humanscope.fusion.combiners import OVERALL, Combiner
 from humanscope.io.table_formats import table_source, table_sources
 from humanscope.judges.judgments import SIGNAL
 from humanscope.judges.panel import Panel

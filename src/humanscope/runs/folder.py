@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from humanscope.analysis.stored_values import StoredValues
 from humanscope.errors import InputError, brief
-from humanscope.fusion.saved import Combiner
+from humanscope.fusion.combiners import Combiner
 from humanscope.io.resumable import Journal
 from humanscope.judges.panel import Panel, PanelJudge
 from humanscope.judges.probes import ProbeResult

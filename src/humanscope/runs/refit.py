@@ -9,8 +9,7 @@ import numpy as np
 
 from humanscope.errors import InputError
 from humanscope.formatting import plural
-from humanscope.fusion.combiners import OVERALL, PanelScores, features
-from humanscope.fusion.saved import Combiner
+from humanscope.fusion.combiners import OVERALL, Combiner, PanelScores, features
 from humanscope.io.table_formats import TableSource
 from humanscope.judges.judgments import SIGNAL, panel_mean
 from humanscope.judges.refit import cross_fit, gains
