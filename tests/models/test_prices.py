@@ -3,8 +3,7 @@
 import pytest
 
 from humanscope.errors import IncompleteError
-from humanscope.models.budget import Budget, CostLimitError, Metered, dollars
-from humanscope.models.cost import Price, image_tokens, list_price
+from humanscope.models.cost import Budget, CostLimitError, Metered, Price, dollars, image_tokens, list_price
 from humanscope.models.registry import open_model
 from humanscope.schema.manifest import ModelInfo
 from humanscope.schema.reply import Batch, Failure, Reply, Request

@@ -8,7 +8,7 @@ from humanscope.analysis.power import POWER, Power
 from humanscope.cards.table import Table, print_tables
 from humanscope.formatting import listed, plural
 from humanscope.judges.panel import Call
-from humanscope.models.budget import dollars
+from humanscope.models.cost import dollars
 from humanscope.progress import say
 from humanscope.runs.costs import CostEstimate, CostOptions, judge_estimates, price_advice, total_cost
 from humanscope.runs.dry_run import RunForecast

@@ -14,8 +14,8 @@ from humanscope.io.table_formats import table_source, table_sources
 from humanscope.judges.judgments import SIGNAL
 from humanscope.judges.panel import Panel
 from humanscope.metrics.parsing.boxes import Convention
-from humanscope.models.budget import CostLimitError
 from humanscope.models.cluster import Cluster, Distributed
+from humanscope.models.cost import CostLimitError
 from humanscope.models.function import FunctionModel
 from humanscope.models.interface import Model, ModelSource
 from humanscope.models.registry import open_model

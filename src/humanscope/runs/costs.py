@@ -10,8 +10,18 @@ from typing import Any, Self
 from humanscope.errors import InputError, brief, unknown_name
 from humanscope.judges.panel import Call, Panel, PanelJudge, Subject
 from humanscope.judges.scorers import ModelScorer, Scorer
-from humanscope.models.budget import Budget, Metered, dollars
-from humanscope.models.cost import USUAL_SIZE, Price, Size, image_rule, image_tokens, list_price, text_tokens
+from humanscope.models.cost import (
+    USUAL_SIZE,
+    Budget,
+    Metered,
+    Price,
+    Size,
+    dollars,
+    image_rule,
+    image_tokens,
+    list_price,
+    text_tokens,
+)
 from humanscope.models.interface import Model
 from humanscope.models.providers import bare_name
 from humanscope.progress import notify
