@@ -55,8 +55,7 @@ from humanscope.options import (
 from humanscope.plugins.registry import register as register
 from humanscope.progress import notify, progress_bar
 from humanscope.runs.audit import AuditResult, audit, rescore
-from humanscope.runs.bench import Bench, BenchOptions
-from humanscope.runs.bench_table import read_scale
+from humanscope.runs.bench import Bench, BenchOptions, read_scale
 from humanscope.runs.costs import CostEstimate, total_cost
 from humanscope.runs.dry_run import MARGIN, forecast
 from humanscope.runs.evidence.items import item_results
