@@ -158,7 +158,7 @@ def bench(
     encoding: shared.Encoding = None,
 ) -> None:
     """Measure how well judges agree with people on a table of labelled replies."""
-    from humanscope.cards.bench import bench_tables
+    from humanscope.cards.judges import bench_tables
     from humanscope.cards.table import print_tables
     from humanscope.cli.dry_run import show_calls
     from humanscope.io.tables import column_mapping

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from humanscope.cards.bench import write_judge_card
+from humanscope.cards.judges import write_judge_card
 from humanscope.dataset_scripts.source import PhotoReader
 from humanscope.dataset_scripts.table import read_answers
 from humanscope.errors import IncompleteError, InputError, brief, causes, resumable
