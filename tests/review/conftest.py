@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from humanscope.review.drafts import DraftDesk
+from humanscope.review.drafts import DraftQueue
 from support.files import picture
 from support.processes import start
 from support.reviewing import every_kind, serving, working_folder
@@ -21,8 +21,8 @@ def review(tmp_path):
 
 @pytest.fixture
 def site(review):
-    with serving(desk := DraftDesk(review)) as server:
-        server.desk = desk
+    with serving(queue := DraftQueue(review)) as server:
+        server.queue = queue
         yield server
 
 

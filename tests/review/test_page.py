@@ -11,7 +11,7 @@ from humanscope.dataset_scripts.curation.drafts import Person, Review, boxes_of
 from humanscope.dataset_scripts.curation.folder import Workshop
 from humanscope.io.corpus import Corpus
 from humanscope.io.images import decode
-from humanscope.review.drafts import DraftDesk
+from humanscope.review.drafts import DraftQueue
 from support.files import picture
 from support.reviewing import (
     BOXES,
@@ -52,17 +52,17 @@ def test_the_photo_and_its_boxes_match_the_item_after_every_key(tab, tmp_path):
     edit = ["e", "Tab", "Control+End", "Enter", *"5,5,50,60", "Control+Enter"]
     steps = [(edit, "1"), (edit, "2"), ("s", "3"), ("b", "2"), ("b", "1"), ("r", "2"), ("aa", "4"), ("bb", "2")]
     steps += [("s", "3"), ("s", "4"), ("s", "5"), (edit, "4")]
-    with serving(desk := DraftDesk(review)) as server:
+    with serving(queue := DraftQueue(review)) as server:
         page = sign_in(tab(server.url))
         for keys, expected in steps:
             for key in keys:
                 name = press(page, key)
-                photo = decode(desk.photo(review.drafts[name].photo))
+                photo = decode(queue.photo(review.drafts[name].photo))
                 width, colour, boxes = page.evaluate(_PICTURE)
                 assert width == photo.width and np.allclose(colour, photo.getpixel((20, 20)), atol=8)
                 assert boxes[0] == [int(name), 9, 99 - int(name), 90]
                 if keys is not edit or key == edit[-1]:
-                    assert len(boxes) == len(boxes_of(desk.slip(name, Person("reviewer")).fields))
+                    assert len(boxes) == len(boxes_of(queue.slip(name, Person("reviewer")).fields))
             assert name == expected
     assert review.history[0].fields["boxes"] == "0, 9, 99, 99\n5, 5, 50, 60"
     assert page.errors == []
@@ -123,8 +123,8 @@ _SPLIT = {"one": edited(KINDS["empathy"]["fields"], "one"), "two": None}
 
 
 def test_keys_during_a_slow_save_and_double_clicks_decide_nothing(tab, site, review, monkeypatch):
-    save, released = site.desk.save, threading.Event()
-    monkeypatch.setattr(site.desk, "save", lambda *given: released.wait(30) and save(*given))
+    save, released = site.queue.save, threading.Event()
+    monkeypatch.setattr(site.queue, "save", lambda *given: released.wait(30) and save(*given))
     page = sign_in(tab(site.url))
     for key in "arsb":
         page.keyboard.press(key)

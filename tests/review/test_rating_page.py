@@ -5,7 +5,7 @@ import json
 import pytest
 
 from humanscope.judges.rubric import RUBRICS, load_rubric
-from humanscope.review.ratings import RatingDesk
+from humanscope.review.ratings import RatingQueue
 from humanscope.runs.folder import RunFolder
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.ratings import draw_sample
@@ -22,7 +22,7 @@ def run(audit, build):
 def rating(run, *rubrics):
     opened = OpenRun(RunFolder(run))
     drawn = draw_sample(opened, rubrics, count=4, seed=0)
-    return serving(RatingDesk(opened, drawn, opened.corpus(None)))
+    return serving(RatingQueue(opened, drawn, opened.corpus(None)))
 
 
 def scaled(high):

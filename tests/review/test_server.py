@@ -9,7 +9,7 @@ from support.reviewing import OPEN, dispute
 @pytest.fixture
 def client(site):
     with httpx.Client(base_url=site.url, trust_env=False) as opened:
-        opened.decision = {"job": site.desk.job, "name": "anna", "slip": "identity", "fields": OPEN}
+        opened.decision = {"job": site.queue.job, "name": "anna", "slip": "identity", "fields": OPEN}
         yield opened
 
 

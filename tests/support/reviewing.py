@@ -85,8 +85,8 @@ def dispute(review, names=None):
 
 
 @contextmanager
-def serving(desk, port=0):
-    with PageServer(Page(desk, scripted=True), port) as server:
+def serving(queue, port=0):
+    with PageServer(Page(queue, scripted=True), port) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

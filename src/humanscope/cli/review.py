@@ -11,7 +11,7 @@ from humanscope.options import as_names
 from humanscope.progress import say
 
 if TYPE_CHECKING:
-    from humanscope.review.queue import Desk
+    from humanscope.review.queue import Queue
 
 _Sheet = Annotated[Path | None, Option(metavar="FILE.csv", help="Write a sheet, with its photos beside it, instead.")]
 _Port = Annotated[int | None, Option(min=1, max=65535, help="Of the page. Default: the first free one from 7860.")]
@@ -35,7 +35,7 @@ def review(
     from humanscope.dataset_scripts.curation.drafts import Person, Review
     from humanscope.dataset_scripts.curation.folder import Workshop
     from humanscope.io.corpus import INFO_FILE, Corpus
-    from humanscope.review.drafts import DraftDesk, read_review_sheets, write_review_sheet
+    from humanscope.review.drafts import DraftQueue, read_review_sheets, write_review_sheet
     from humanscope.schema.labels import language_name
 
     if bool(out) != bool(reviewer) or (adjudicate and not out) or (out and decisions):
@@ -44,18 +44,18 @@ def review(
     if (folder / INFO_FILE).is_file():
         adopt(Corpus(folder), shop := Workshop(Path(f"{folder.resolve()}-review")))
         say(f"The review is kept in {shop.path}. `humanscope curate export` makes a corpus of it.")
-    desk = DraftDesk(Review(shop), [language_name(name) for name in as_names(languages) or ()])
-    if not desk.review.drafts:
+    queue = DraftQueue(Review(shop), [language_name(name) for name in as_names(languages) or ()])
+    if not queue.review.drafts:
         raise InputError(f"there are no drafts yet. Run `humanscope curate draft {folder}`.")
     if decisions:
-        say(f"Recorded {read_review_sheets(desk.review, decisions, scripted=scripted):,} decisions.")
+        say(f"Recorded {read_review_sheets(queue.review, decisions, scripted=scripted):,} decisions.")
     elif out:
-        rows = write_review_sheet(desk, Person.named(reviewer or "", adjudicates=adjudicate), out)
+        rows = write_review_sheet(queue, Person.named(reviewer or "", adjudicates=adjudicate), out)
         verdicts = "reviewer 1, reviewer 2, accept (the draft as it was)" if adjudicate else "accept"
         say(f"Wrote {rows:,} rows to {out}. Fill in `decision` with {verdicts}, edit or reject, then:")
         say(f"  humanscope review {folder} --decisions {out}")
     else:
-        _serve(desk, port, scripted, f"humanscope curate export {shop.path} --out CORPUS")
+        _serve(queue, port, scripted, f"humanscope curate export {shop.path} --out CORPUS")
 
 
 def rate(
@@ -71,7 +71,7 @@ def rate(
 ) -> None:
     """Have people rate a random sample of a run's responses, on a page or in a sheet, blind to model and judge."""
     from humanscope.judges.rubric import load_rubric
-    from humanscope.review.ratings import RatingDesk
+    from humanscope.review.ratings import RatingQueue
     from humanscope.runs.folder import RunFolder
     from humanscope.runs.opened import OpenRun
     from humanscope.runs.ratings import draw_sample, write_rating_sheet
@@ -81,17 +81,19 @@ def rate(
     rubrics = [own.get(name) or load_rubric(name) for name in dict.fromkeys(rubric or ["accuracy"])]
     drawn, corpus = draw_sample(opened, rubrics, count=count, seed=seed), opened.corpus(dataset)
     if out is None:
-        _serve(RatingDesk(opened, drawn, corpus), port, False, f"humanscope score {run}" + " --judge MODEL" * (not own))
+        _serve(
+            RatingQueue(opened, drawn, corpus), port, False, f"humanscope score {run}" + " --judge MODEL" * (not own)
+        )
         return
     write_rating_sheet(drawn, corpus, out)
     say(f"Wrote {len(drawn):,} rows to {out}. Give each rater a copy to fill in from the top, then:")
     say(f"  humanscope score {run} --ratings {out}")
 
 
-def _serve(desk: "Desk", port: int | None, scripted: bool, afterwards: str) -> None:
+def _serve(queue: "Queue", port: int | None, scripted: bool, afterwards: str) -> None:
     from humanscope.review.server import serve
 
     def announce(address: str) -> None:
         say(f"Open {address} in a browser. Each answer is saved at once, and Ctrl-C stops the page. Then: {afterwards}")
 
-    serve(desk, port=port, scripted=scripted, announce=announce)
+    serve(queue, port=port, scripted=scripted, announce=announce)

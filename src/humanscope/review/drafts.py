@@ -34,7 +34,7 @@ _VERDICTS = ("accept", "edit", "reject")
 _ROLES = ("reviewer", "adjudicator")
 
 
-class DraftDesk:
+class DraftQueue:
     title, decides = "Review drafts", True
 
     def __init__(self, review: Review, languages: Sequence[str] | None = None) -> None:
@@ -105,18 +105,18 @@ def versions_of(review: Review, draft: Draft) -> list[Version]:
     ]
 
 
-def write_review_sheet(desk: DraftDesk, person: Person, path: Path) -> int:
+def write_review_sheet(queue: DraftQueue, person: Person, path: Path) -> int:
     """What waits for this person, with the photos in a folder beside it. Gives its rows."""
     if path.exists():
         raise InputError(f"{path} exists, and may hold decisions. Choose another --out.")
-    if not (names := desk.waiting(person)):
+    if not (names := queue.waiting(person)):
         raise InputError(f"nothing waits for {person.name}.")
-    slips = [desk.slip(name, person) for name in names]
+    slips = [queue.slip(name, person) for name in names]
     columns = [field for field in (*ITEM_FIELDS, *ATTRIBUTES) if any(field in slip.fields for slip in slips)]
     rows = []
     for slip in slips:
         context = [f"{title}: {text}" for title, text in {"Check": slip.instruction, **slip.context}.items()]
-        about = [slip.id, _photo(desk, slip, path), slip.title, "\n".join([*context, *map(_described, slip.versions)])]
+        about = [slip.id, _photo(queue, slip, path), slip.title, "\n".join([*context, *map(_described, slip.versions)])]
         cells = [slip.fields.get(column, "") for column in columns]
         rows.append([*about, *cells, "", "", person.name, _ROLES[person.adjudicates]])
     write_sheet(path, ["id", "image", "task", "context", *columns, "decision", "note", "reviewer", "role"], rows)
@@ -184,11 +184,11 @@ def _described(version: Version) -> str:
     return "\n".join(filter(None, (f"{version.name}: {version.verdict}", *changes, version.note)))
 
 
-def _photo(desk: DraftDesk, slip: Slip, sheet: Path) -> str:
+def _photo(queue: DraftQueue, slip: Slip, sheet: Path) -> str:
     boxes = boxes_of(slip.fields)
     name = f"{sheet.stem}-images/{digest([slip.photo, boxes])[:16]}.jpg"
     if not (path := sheet.parent / name).exists():
-        image = decode(desk.photo(slip.photo))
+        image = decode(queue.photo(slip.photo))
         for box in boxes:
             ImageDraw.Draw(image).rectangle(box, outline="#ffb400", width=max(2, image.width // 250))
         path.parent.mkdir(parents=True, exist_ok=True)

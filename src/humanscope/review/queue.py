@@ -44,7 +44,7 @@ class Slip:
     levels: Mapping[int, str] = field(default_factory=dict)
 
 
-class Desk(Protocol):
+class Queue(Protocol):
     title: str
     decides: bool
     """Whether a slip can be rejected, noted on and adjudicated."""

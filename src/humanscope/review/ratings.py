@@ -14,7 +14,7 @@ from humanscope.storage.files import digest
 from humanscope.storage.records import Ledger
 
 
-class RatingDesk:
+class RatingQueue:
     title, decides = "Rate responses", False
 
     def __init__(self, run: OpenRun, drawn: Sequence[Drawn], corpus: Corpus) -> None:

@@ -19,7 +19,7 @@ from humanscope.cards.templating import render, template_text
 from humanscope.dataset_scripts.curation.drafts import Person
 from humanscope.errors import ROW_CHARACTERS, InputError, brief
 from humanscope.io.images import shrunk
-from humanscope.review.queue import Desk
+from humanscope.review.queue import Queue
 from humanscope.storage.records import Record, first_problem
 
 _PHOTO_SIDE = 1600
@@ -47,51 +47,51 @@ class Request(Record):
 
 
 class Page:
-    def __init__(self, desk: Desk, *, scripted: bool) -> None:
-        self._desk, self._scripted = desk, scripted
+    def __init__(self, queue: Queue, *, scripted: bool) -> None:
+        self._queue, self._scripted = queue, scripted
         self.turn = threading.Lock()
         self.photo = lru_cache(maxsize=16)(self._photo)
 
     def html(self) -> str:
-        return render("review.html", desk=self._desk, scripted=self._scripted)
+        return render("review.html", queue=self._queue, scripted=self._scripted)
 
     def start(self, request: Request) -> dict[str, Any]:
         """The person's name as it is stored, and what they have done so far."""
         person = self._person(request)
-        return {"name": person.name, "done": self._desk.done(person)}
+        return {"name": person.name, "done": self._queue.done(person)}
 
     def show(self, request: Request) -> dict[str, Any]:
         """The slip that is asked for, or else the first that waits."""
         person = self._person(request)
-        waiting = self._desk.waiting(person)
+        waiting = self._queue.waiting(person)
         return self._view(
-            request.slip if request.slip in self._desk.order else self._after(None, waiting), person, waiting
+            request.slip if request.slip in self._queue.order else self._after(None, waiting), person, waiting
         )
 
     def next(self, request: Request) -> dict[str, Any]:
         person = self._person(request)
-        waiting = self._desk.waiting(person)
+        waiting = self._queue.waiting(person)
         return self._view(self._after(request.slip, waiting), person, waiting)
 
     def save(self, request: Request) -> dict[str, Any]:
-        self._desk.save(request.slip or "", self._person(request), request.fields, request.note)
+        self._queue.save(request.slip or "", self._person(request), request.fields, request.note)
         return {}
 
     def _person(self, request: Request) -> Person:
-        if request.job != self._desk.job:
+        if request.job != self._queue.job:
             raise InputError("this address now serves other work. Serve the earlier work again, or reload the page.")
         return Person.named(request.name, adjudicates=request.adjudicates, scripted=self._scripted)
 
     def _after(self, name: str | None, waiting: list[str]) -> str | None:
         """After the last slip come those that were skipped."""
-        order = self._desk.order
+        order = self._queue.order
         place = order.get(name or "", -1)
         return next((later for later in waiting if order[later] > place), waiting[0] if waiting else None)
 
     def _view(self, name: str | None, person: Person, waiting: list[str]) -> dict[str, Any]:
-        slip = self._desk.slip(name, person) if name else None
+        slip = self._queue.slip(name, person) if name else None
         html = render("slip.html", slip=slip, differences=_differences)
-        view = {"done": len(self._desk.done(person)), "left": len(waiting), "html": html}
+        view = {"done": len(self._queue.done(person)), "left": len(waiting), "html": html}
         if slip is None:
             return view | {"slip": None}
         upcoming = self._after(name, waiting)
@@ -99,11 +99,11 @@ class Page:
         versions = [slip.drafted, *(version.fields or None for version in slip.versions)] if slip.versions else []
         return view | {
             "slip": shown | {"versions": versions},
-            "upcoming_photo": upcoming and self._desk.slip(upcoming, person).photo,
+            "upcoming_photo": upcoming and self._queue.slip(upcoming, person).photo,
         }
 
     def _photo(self, sha256: str) -> bytes:
-        return shrunk(self._desk.photo(sha256), _PHOTO_SIDE).data
+        return shrunk(self._queue.photo(sha256), _PHOTO_SIDE).data
 
 
 def _differences(before: str, after: str) -> list[tuple[str, str, str]]:
@@ -126,9 +126,9 @@ class PageServer(ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
 
 
-def serve(desk: Desk, *, port: int | None, scripted: bool, announce: Callable[[str], None]) -> None:
+def serve(queue: Queue, *, port: int | None, scripted: bool, announce: Callable[[str], None]) -> None:
     """Serves the page until Ctrl-C."""
-    page = Page(desk, scripted=scripted)
+    page = Page(queue, scripted=scripted)
     with _listening(page, port) as server, suppress(KeyboardInterrupt):
         announce(server.url)
         server.serve_forever()
