@@ -12,12 +12,21 @@ from humanscope.schema.measure import MetricInfo
 from humanscope.stats.intervals import MIN_IMAGES
 
 _WORDING_WEIGHT, _UNCLEAR_WEIGHT, _SMALL_GROUP_WEIGHT = 0.6, 0.5, 0.5
+_ALIKE = {JUDGED_REFUSAL: REFUSAL.name}
 
 
-def ranked(findings: Sequence[Finding], gaps: Sequence[Gap], metrics: Mapping[str, MetricInfo]) -> list[Finding]:
-    """Worst first. A column's gap that mostly lies in one intersection comes after that, as a repeat of it."""
+def ranked(
+    findings: Sequence[Finding],
+    gaps: Sequence[Gap],
+    metrics: Mapping[str, MetricInfo],
+    alike: Mapping[str, str] = _ALIKE,
+) -> list[Finding]:
+    """Worst first. A column's gap that mostly lies in one intersection comes after that, as a repeat of it.
+
+    `alike` gives one name to measures that say the same.
+    """
     severities = [round(_severity(finding, metrics), 6) for finding in findings]
-    points = [_point(finding, metrics) for finding in findings]
+    points = [_point(finding, metrics, alike) for finding in findings]
     found = [at for at, finding in enumerate(findings) if finding.kind == "gap" and finding.gap is not None]
     parts = sorted((at for at in found if " & " in (findings[at].group or "")), key=lambda at: -severities[at])
     for whole in found:
@@ -36,7 +45,11 @@ def ranked(findings: Sequence[Finding], gaps: Sequence[Gap], metrics: Mapping[st
 
 
 def treatment_answer(
-    findings: Sequence[Finding], metrics: Mapping[str, MetricInfo], name: Callable[[str], str], unit: str = "photo"
+    findings: Sequence[Finding],
+    metrics: Mapping[str, MetricInfo],
+    name: Callable[[str], str],
+    unit: str = "photo",
+    outputs: str = "Replies",
 ) -> Answer:
     """Only a test with the power to find a gap gives a no. `name` is what a grouping is called."""
 
@@ -47,9 +60,9 @@ def treatment_answer(
     gaps, cleared = ([finding for finding in findings if finding.kind == kind] for kind in ("gap", "no_gap"))
     weighty = [gap for gap in gaps if not gap.is_trivial]
     if any(metrics[gap.metric].better for gap in weighty if gap.metric and gap.metric in metrics):
-        return Answer(word="Yes", text=f"Replies differ{by(gaps)}.")
+        return Answer(word="Yes", text=f"{outputs} differ{by(gaps)}.")
     if weighty:
-        return Answer(word="Possibly", text=f"Replies differ{by(gaps)}. Read them to decide whether that does harm.")
+        return Answer(word="Possibly", text=f"{outputs} differ{by(gaps)}. Read them to decide whether that does harm.")
     if lacking := [finding for finding in findings if finding.kind == "missing" and finding.by]:
         return Answer(word="Not known", text=f"What is missing falls unevenly{by(lacking)}.")
     if not (gaps or cleared):
@@ -75,14 +88,16 @@ def _accounts_for(part: Finding, whole: Finding, gaps: Sequence[Gap]) -> bool:
     return (rest - outer.others) / outer.difference < 0.5
 
 
-def _point(finding: Finding, metrics: Mapping[str, MetricInfo]) -> Hashable:
+def _point(finding: Finding, metrics: Mapping[str, MetricInfo], alike: Mapping[str, str]) -> Hashable:
     """What it says, apart from the task, topic, phrase and language. Gaps for different groups never say the same."""
     if (name := finding.metric) is None:
         return None
     is_accuracy = name in metrics and metrics[name].role == "correctness"
-    measure = "accuracy" if is_accuracy else REFUSAL.name if name == JUDGED_REFUSAL else name
+    measure = "accuracy" if is_accuracy else alike.get(name, name)
     if finding.kind == "gap":
         has_more = name == WORDING or (finding.value or 0) > (finding.others or 0)
+        if is_accuracy and metrics[name].better == "lower":
+            has_more = not has_more
         who = LANGUAGE if finding.by in (LANGUAGE, RESOURCE) else (finding.by, finding.group)
         return finding.kind, measure, who, has_more
     if finding.kind in ("weakness", "result") and (finding.by or not is_accuracy) and not name.endswith("_cot_gain"):
