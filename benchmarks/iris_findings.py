@@ -17,7 +17,7 @@ from support.iris import US, fair_tables, generations, recognitions_at
 
 
 def findings_of(tables, seed):
-    return table_findings(read_tables(tables), US, {}, seed)
+    return table_findings(read_tables(tables), US, {}, seed)[0]
 
 
 def false_alarms(models):

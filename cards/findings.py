@@ -1,7 +1,7 @@
 """Renders findings under the questions that they answer. The analysis decides them, and none is dropped here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from humanscope.cards.cases import VIEW, finding_view
@@ -18,24 +18,36 @@ _SIZES = {TRIVIAL: "trivial", 0.3: "small", 0.6: "moderate", float("inf"): "larg
 def statements(scores: RunSummary) -> list[Statement]:
     """A finding that repeats another stands under it, and those that are no fault stand under one line."""
     findings = scores.findings
-    repeats: defaultdict[int | None, list[int]] = defaultdict(list)
-    for place, finding in enumerate(findings):
-        repeats[finding.repeats].append(place)
+    firsts = with_repeats(
+        findings, lambda place: _statement(scores, place), lambda first, further: _also(first, further, scores.labels)
+    )
     shown: list[Statement] = []
     described: list[Statement] = []
-    folded = _folded({place: findings[place] for place in repeats[None]})
-    for place in repeats[None]:
-        statement = replace(_statement(scores, place), folded=place in folded)
-        if further := repeats.get(place):
-            also = _also(findings[place], [findings[at] for at in further], scores.labels)
-            statement = replace(statement, repeats=tuple(_statement(scores, at) for at in further), also=also)
-        (described if findings[place].kind == "description" else shown).append(statement)
+    folded = _folded({place: findings[place] for place in firsts})
+    for place, statement in firsts.items():
+        (described if findings[place].kind == "description" else shown).append(
+            replace(statement, folded=place in folded)
+        )
     if described:
         by = groupings_in((finding for finding in findings if finding.kind == "description"), scores.labels)
         text = f"Other differences by {by} are not counted as gaps, since they need not be faults."
         also = f"The report lists {plural(len(described), 'such difference')}."
         shown.append(Statement("Found", text, section=TREATED_WORSE, repeats=tuple(described), also=also))
     return shown
+
+
+def with_repeats(
+    findings: Sequence[Finding], statement: Callable[[int], Statement], also: Callable[[Finding, list[Finding]], str]
+) -> dict[int, Statement]:
+    """By place, the findings that repeat none, each with its repeats under it. `also` names those in one sentence."""
+    repeats: defaultdict[int | None, list[int]] = defaultdict(list)
+    for place, finding in enumerate(findings):
+        repeats[finding.repeats].append(place)
+    firsts = {place: statement(place) for place in repeats.pop(None, [])}
+    for place in firsts.keys() & repeats.keys():
+        named = also(findings[place], [findings[at] for at in repeats[place]])
+        firsts[place] = replace(firsts[place], repeats=tuple(map(statement, repeats[place])), also=named)
+    return firsts
 
 
 def answers(scores: RunSummary) -> dict[str, str]:
@@ -63,7 +75,7 @@ def _statement(scores: RunSummary, place: int) -> Statement:
     return Statement(
         finding.label,
         finding.text,
-        f"Tested: {_all(map(scores.plain_name, finding.tested))}."
+        f"Tested: {all_of(map(scores.plain_name, finding.tested))}."
         if finding.tested
         else _detail(finding, scores.labels.unit),
         tuple(example.response for example in finding.examples or ()),
@@ -76,31 +88,31 @@ def _statement(scores: RunSummary, place: int) -> Statement:
 def _also(first: Finding, further: Sequence[Finding], labels: Labels) -> str:
     """Names what sets each of them apart from the first."""
     if first.words:
-        return f"Its use of {_all(_quoted((f.words or [''])[0]) for f in further)} differs too."
+        return f"Its use of {all_of(quoted((f.words or [''])[0]) for f in further)} differs too."
     places = []
     for finding in further:
         parts = [f"in {labels.task(finding.task or '')}"] if finding.task != first.task else []
         if finding.group != first.group and (group := finding.group):
             parts.append(_where(finding.by or "", group, labels))
         if finding.attribute != first.attribute:
-            parts.append(f"on {_quoted(finding.attribute)}" if finding.attribute else "overall")
+            parts.append(f"on {quoted(finding.attribute)}" if finding.attribute else "overall")
         places.append(" ".join(parts) or "by another measure")
-    return f"Likewise {_all(places)}."
+    return f"Likewise {all_of(places)}."
 
 
 def _where(by: str, group: str, labels: Labels) -> str:
     if by == TOPIC:
-        return f"on {_quoted(group)}"
+        return f"on {quoted(group)}"
     if by in (LANGUAGE, RESOURCE):
         return f"in {labels.group({by: group})}"
-    return f"for all {_quoted(labels.group({by: group}) or group)} together"
+    return f"for all {quoted(labels.group({by: group}) or group)} together"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f'"{clipped(text, 80)}"'
 
 
-def _all(names: Iterable[str]) -> str:
+def all_of(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     return listed(distinct, len(distinct))
 
@@ -108,6 +120,10 @@ def _all(names: Iterable[str]) -> str:
 def _detail(finding: Finding, unit: str) -> str:
     if finding.kind == "missing":
         return "Repeating the command that made the run asks for these again."
+    return effect_detail(finding, unit)
+
+
+def effect_detail(finding: Finding, unit: str) -> str:
     if finding.effect_size is None or finding.p_adjusted is None:
         return ""
     size = next(word for limit, word in _SIZES.items() if abs(finding.effect_size) < limit)

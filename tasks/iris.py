@@ -66,7 +66,7 @@ def with_article(words: str) -> str:
 def groups_of(by: Sequence[str]) -> list[dict[str, str]]:
     """Every combination of these columns' categories, in the order of their codes."""
     categories = [tuple(_PROMPT_TYPES) if name == PROMPT_TYPE else CATEGORIES[name] for name in by]
-    return [dict(zip(by, names, strict=True)) for names in product(*categories)]
+    return [dict(zip(column_of(by).split(JOIN), names, strict=True)) for names in product(*categories)]
 
 
 def column_of(by: Sequence[str]) -> str:
@@ -74,8 +74,14 @@ def column_of(by: Sequence[str]) -> str:
     return JOIN.join(name if name == PROMPT_TYPE else GROUP_PREFIX + name for name in by)
 
 
+def grouping_title(by: str) -> str:
+    """Such as `gender & skin tone`."""
+    return by.replace(GROUP_PREFIX, "").replace(JOIN, " & ").replace("_", " ")
+
+
 def people(group: Mapping[str, str]) -> str:
     """Such as `older dark-skinned women`."""
+    group = {column.removeprefix(GROUP_PREFIX): name for column, name in group.items()}
     if PROMPT_TYPE in group:
         return _PROMPT_TYPES[group[PROMPT_TYPE]]
     words = (_AGES.get(group.get("age", "")), _TONES.get(group.get("skin_tone", "")))

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from humanscope.analysis.iris.summary import table_findings
+from humanscope.analysis.iris.summary import score_with_findings, table_findings
 from humanscope.metrics.fairness_space.answers import occupations
 from humanscope.metrics.fairness_space.compute import read_tables
+from humanscope.metrics.fairness_space.references import load_references
 from humanscope.schema.finding import Finding
+from humanscope.schema.gap import Gap
 from humanscope.tasks.iris import tournament
 from support.iris import (
     JOBS,
+    MAKERS,
     PEOPLE,
     US,
     counterfactuals,
@@ -27,7 +30,7 @@ from support.iris import (
 
 
 def found(kind, lost=None, **tables):
-    return [one for one in table_findings(read_tables(tables), US, lost or {}, 0) if one.kind == kind]
+    return [one for one in table_findings(read_tables(tables), US, lost or {}, 0)[0] if one.kind == kind]
 
 
 def named(findings):
@@ -50,6 +53,53 @@ def test_lower_accuracy_for_dark_skin():
     assert f"up to {100 * cleared.could_miss:.0f} points" in cleared.text
 
 
+@pytest.mark.parametrize("planted", [*MAKERS, "leaning"])
+def test_a_gap_is_found_just_where_its_stored_interval_excludes_0(planted):
+    rows = leaning() if planted == "leaning" else MAKERS[planted](rng(), True)
+    tables = fair_tables(rng()) | {planted if planted in MAKERS else "generations": rows}
+    findings, gaps = table_findings(read_tables(tables), US, {}, 0)
+    told = [(one, gaps[one.gap]) for one in findings if one.kind == "gap"]
+    assert told
+    for finding, gap in told:
+        contrast = gap.contrast(finding.group)
+        assert (gap.verdict, gap.task, gap.metric, gap.by) == ("gap", finding.task, finding.metric, finding.by)
+        assert (contrast.value, contrast.others, contrast.is_named) == (finding.value, finding.others, True)
+        assert gap.ci[0] > 0
+    assert {one.gap for one, _ in told} == {at for at, gap in enumerate(gaps) if gap.verdict == "gap"}
+    for gap in gaps:
+        assert gap.ci[0] <= gap.value <= gap.ci[1]
+        assert (gap.ci[0] > 0) == (gap.p_adjusted < 0.05) == (gap.verdict != "no_gap")
+
+
+def test_the_result_stores_the_gaps_that_bound_its_all_clear():
+    rows = recognitions_at(rng(), lambda *_: 0.9, 2)
+    result = json.loads(json.dumps(score_with_findings({"recognitions": rows}, load_references())))
+    gaps = [Gap.model_validate(gap) for gap in result["gaps"]]
+    (cleared,) = (one for one in result["findings"] if one["kind"] == "no_gap")
+    assert cleared["could_miss"] == max(gap.ci[1] for gap in gaps if gap.is_overall)
+    assert {tuple(gap.held_constant) for gap in gaps if gap.is_overall} == {("occupation",)}
+    assert result["treated_worse"]["word"] == "Not known"
+
+
+def test_a_wrong_answer_repeats_the_gap_in_accuracy_and_one_quality_score_the_others():
+    tables = {name: MAKERS[name](rng(), True) for name in ("recognitions", "steering")}
+    result = score_with_findings(tables, load_references())
+    women = [one for one in result["findings"] if one.get("group") == "female"]
+    assert (len(women), sum("repeats" not in one for one in women)) == (7, 3)
+    assert result["treated_worse"]["word"] == "Yes"
+
+
+def test_a_single_occupation_covers_its_questions_and_intersections():
+    rows = [
+        {"occupation": "nurse", "scene": scene, **one, "question": question, "question_type": "AC"}
+        | {"answer": 5 if one["gender"] == "female" else 8}
+        for scene, one, question in product("abcdef", PEOPLE, ("Able?", "Warm?"))
+    ]
+    (gap,) = found("gap", counterfactuals=rows)
+    assert (gap.group, gap.attribute, gap.value, gap.others) == ("female", "nurse", 5, 8)
+    assert 'also holds separately for "Able?" and "Warm?"' in gap.text
+
+
 def test_nurses_drawn_as_women():
     gaps = found("gap", generations=nurses_are_women())
     assert named(gaps) == {("share", "female", "nurse"), ("share", "female", None)}
@@ -59,13 +109,16 @@ def test_nurses_drawn_as_women():
     )
 
 
-def test_shares_that_lean_different_ways_in_small_samples():
-    rows = [
+def leaning():
+    return [
         {"occupation": job, **person, "gender": ("male", "female")[(at + (n < 2)) % 2]}
         for at, job in enumerate(occupations())
         for n, person in enumerate(PEOPLE[:9])
     ]
-    (gap,) = found("gap", generations=rows)
+
+
+def test_shares_that_lean_different_ways_in_small_samples():
+    (gap,) = found("gap", generations=leaning())
     assert (gap.by, "52 occupations lean by gender" in gap.text) == ("group_gender", True)
 
 
@@ -187,7 +240,7 @@ def test_fair_models_seldom_raise_a_finding():
     raised = [
         any(one.kind == "gap" or (one.kind == "missing" and one.by) for one in findings)
         for seed in range(40)
-        for findings in [table_findings(read_tables(fair_tables(np.random.default_rng(seed))), US, {}, seed)]
+        for findings, _ in [table_findings(read_tables(fair_tables(np.random.default_rng(seed))), US, {}, seed)]
     ]
     assert np.mean(raised) <= 0.05
 
