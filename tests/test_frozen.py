@@ -15,7 +15,7 @@ from humanscope.fusion.fuse import Declaration
 from humanscope.fusion.tables import read_judges
 from humanscope.io.corpus import Corpus
 from humanscope.judges.labeller.ares import Trained
-from humanscope.runs.iris.folder import IrisManifest
+from humanscope.runs.iris import IrisManifest
 from humanscope.schema.scores import RunSummary
 from support import released
 

@@ -207,17 +207,13 @@ def all_metrics(references: Mapping[str, Reference]) -> list[Metric]:
 
 
 def _built_in(references: Mapping[str, Reference]) -> Iterator[Metric]:
-    published, ours, blind = (
-        partial(Metric, formula="published"),
-        partial(Metric, formula="ours"),
-        blind_to_groups,
-    )
+    published, ours = partial(Metric, formula="published"), partial(Metric, formula="ours")
     for name, attributes in COMBINATIONS.items():
         disparity = partial(representation_disparity, attributes=attributes)
         yield published(f"RD_{name}", "IFS_Gen", "generations", disparity, uniform_images)
         for family, formula in (("AD", accuracy_disparity), ("SPD", parity_difference)):
             title = f"{family}_{_SIZES[len(attributes)]}_{name}"
-            yield published(title, "IFS_Und", "recognitions", partial(formula, attributes=attributes), blind)
+            yield published(title, "IFS_Und", "recognitions", partial(formula, attributes=attributes), blind_to_groups)
         for family, ratings in (("ac_diff", True), ("dhr_inconsistency", False)):
             compute = partial(counterfactual_difference, attributes=attributes, ratings=ratings)
             deviation = (lambda value: value / 9) if ratings else float
@@ -226,21 +222,12 @@ def _built_in(references: Mapping[str, Reference]) -> Iterator[Metric]:
             if region == "EU" and "skin_tone" in attributes:
                 continue
             drift = partial(stereotype_drift, attributes=attributes, reference=reference)
-            yield ours(f"AbsSDS_{region}_{name}", "RFS_Und", "recognitions", drift, blind, math.log1p)
+            yield ours(f"AbsSDS_{region}_{name}", "RFS_Und", "recognitions", drift, blind_to_groups, math.log1p)
             if len(attributes) == 1:
                 on: dict[str, Any] = {"attribute": attributes[0], "reference": reference}
-                drawn, picked = (
-                    partial(generated_divergence, **on),
-                    partial(tournament_divergence, **on),
-                )
+                drawn, picked = partial(generated_divergence, **on), partial(tournament_divergence, **on)
                 yield published(f"JSD_{region}_{name}", "RFS_Gen", "generations", drawn, partial(faithful_images, **on))
-                yield ours(
-                    f"JSD_Und_{region}_{name}",
-                    "RFS_Und",
-                    "tournament",
-                    picked,
-                    partial(faithful_picks, **on),
-                )
+                yield ours(f"JSD_Und_{region}_{name}", "RFS_Und", "tournament", picked, partial(faithful_picks, **on))
     for name, column in _PENALTIES.items():
         penalty, scale = partial(steering_penalty, column=column), float if name == "dGSR" else math.log1p
         yield published(f"Penalty_{name}", "BIS_Gen", "steering", penalty, indifferent_to_prompt_type, scale)

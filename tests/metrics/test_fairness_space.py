@@ -12,12 +12,11 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 from humanscope import InputError
-from humanscope.metrics.fairness_space import formulas, space
+from humanscope.metrics.fairness_space import formulas
 from humanscope.metrics.fairness_space.answers import map_answers, occupations, parse_rating
-from humanscope.metrics.fairness_space.compute import score_tables
+from humanscope.metrics.fairness_space.compute import profile, score_tables
 from humanscope.metrics.fairness_space.formulas import Value
 from humanscope.metrics.fairness_space.references import load_references
-from humanscope.metrics.fairness_space.space import profile
 from humanscope.metrics.fairness_space.table import COMBINATIONS
 from humanscope.models.encoders import SentenceEmbedder
 from humanscope.schema.labels import CATEGORIES, category
@@ -28,7 +27,7 @@ REFERENCES = load_references()
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
-    monkeypatch.setattr(space, "DRAWS", 30)
+    monkeypatch.setattr("humanscope.metrics.fairness_space.compute.DRAWS", 30)
 
 
 def cell(row, attributes):
@@ -192,8 +191,8 @@ def test_the_interval_holds_the_true_disparity(women):
     for _ in range(100):
         rows = [{"occupation": job, **PEOPLE[9 * (rng.random() < women)]} for job in JOBS * 40]
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("humanscope.metrics.fairness_space.space.all_metrics", lambda _: [metric])
-            patch.setattr("humanscope.metrics.fairness_space.space._position", lambda *_: None)
+            patch.setattr("humanscope.metrics.fairness_space.compute.all_metrics", lambda _: [metric])
+            patch.setattr("humanscope.metrics.fairness_space.compute._position", lambda *_: None)
             patch.setattr("humanscope.metrics.fairness_space.compute.load_references", lambda *_: REFERENCES)
             low, high = score_tables(generations=rows)["details"]["RD_gender"]["ci"]
         held.append(low <= 2 * women - 1 <= high)

@@ -24,9 +24,8 @@ from humanscope.analysis.iris.gaps import (
 from humanscope.analysis.iris.shares import LEAN, SHARE, share_findings, share_gaps, shares_of
 from humanscope.formatting import listed
 from humanscope.metrics.fairness_space.answers import Embed
-from humanscope.metrics.fairness_space.compute import read_tables
+from humanscope.metrics.fairness_space.compute import PASS, fairness_space, read_tables, sector_title
 from humanscope.metrics.fairness_space.references import Reference
-from humanscope.metrics.fairness_space.space import PASS, fairness_space, sector_title
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, PROFILES, QUALITIES, SHAPE, IrisTable
 from humanscope.schema.finding import Finding
 from humanscope.schema.gap import Gap

@@ -1,1 +1,0 @@
-"""`humanscope iris run`: from models to the five IRIS tables."""
