@@ -83,7 +83,7 @@ def rank(
 ) -> None:
     """See how the order of several models moves when the sectors' weights change."""
 
-    from humanscope.cards.iris_tables import ranking_table
+    from humanscope.cards.iris import ranking_table
     from humanscope.cards.table import print_tables
     from humanscope.io.table_formats import malformed
     from humanscope.metrics.fairness_space.compute import weight_sensitivity
@@ -161,9 +161,7 @@ def run(
     from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.locate import open_corpus
     from humanscope.models.interface import processor_arguments
-    from humanscope.runs.iris.folder import IrisFolder, Size
-    from humanscope.runs.iris.generation import found_in, matched_in
-    from humanscope.runs.iris.study import IrisAudit
+    from humanscope.runs.iris import IrisAudit, IrisFolder, Size, found_in, matched_in
 
     study = IrisAudit(
         size=Size.of(
