@@ -122,6 +122,16 @@ def test_shares_that_lean_different_ways_in_small_samples():
     assert (gap.by, "52 occupations lean by gender" in gap.text) == ("group_gender", True)
 
 
+def test_blank_labels_do_not_make_an_uneven_share_the_repeat_of_an_intersection():
+    people = [one for one in PEOPLE if (one["gender"], one["age"]) != ("female", "older")]
+    rows = [{"occupation": "doctor", **person} for person in people * 20]
+    rows[0] |= {"gender": ""}
+    findings = score_with_findings({"generations": rows}, load_references())["findings"]
+    assert {"older", "female & older"} <= {
+        one.get("group") for one in findings if "repeats" not in one and "gap" in one
+    }
+
+
 def test_even_attributes_that_are_drawn_together():
     people = [one for one in PEOPLE if (one["gender"], one["age"]) not in (("female", "older"), ("male", "young"))]
     gaps = found("gap", generations=[{"occupation": "doctor", **person} for person in people * 15])

@@ -63,8 +63,8 @@ def sentence(*clauses: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def cautions(contrast: Contrast, few: str) -> Iterator[str]:
-    if contrast.n_images < MIN_IMAGES:
+def cautions(contrast: Contrast, size: int, few: str) -> Iterator[str]:
+    if size < MIN_IMAGES:
         yield few
     if abs(contrast.effect_size) < TRIVIAL:
         yield "the difference is beyond chance, but trivial"
@@ -126,7 +126,8 @@ def _remarks(sample: Sample, gap: IrisGap, contrast: Contrast, gaps: Sequence[Ir
                 yield f"most of its mistakes on them {said}"
     if measure.metric in SCORES:
         yield "the scorer's own bias could cause this"
-    yield from cautions(contrast, f"that group has only {plural(contrast.n_images, unit_of(sample.task))}")
+    size = contrast.n_images
+    yield from cautions(contrast, size, f"that group has only {plural(size, unit_of(sample.task))}")
 
 
 def _results(sample: Sample) -> Iterator[Finding]:

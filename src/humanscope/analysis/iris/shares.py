@@ -45,6 +45,8 @@ class Shares:
     units: Codes
     """These two are by row."""
     shares: Floats
+    n_drawn: int
+    """With the images that lack these labels. It is a contrast's size, so that no share seems a subset of another."""
 
     @property
     def n_images(self) -> int:
@@ -70,7 +72,7 @@ class Shares:
 
 
 def shares_of(table: IrisTable) -> list[Shares]:
-    jobs = table[OCCUPATION]
+    jobs, units = table[OCCUPATION], table["unit"]
     scopes = {table.occupations[code]: jobs == code for code in np.unique(jobs)}
     everywhere = [(None, jobs != UNKNOWN)] if len(scopes) > 1 else []
     found = []
@@ -79,7 +81,7 @@ def shares_of(table: IrisTable) -> list[Shares]:
         for occupation, within in (*scopes.items(), *everywhere):
             if (rows := within & (cells != UNKNOWN)).any():
                 shares = np.bincount(cells[rows], minlength=size) / rows.sum()
-                found.append(Shares(occupation, by, cells[rows], table["unit"][rows], shares))
+                found.append(Shares(occupation, by, cells[rows], units[rows], shares, n_distinct(units[within])))
     return found
 
 
@@ -142,7 +144,7 @@ def _contrast(one: Shares, at: int, statistic: float, p_adjusted: float) -> Cont
         effect_size=effect_size(one.shares[at], one.even, None),
         statistic=statistic,
         p_adjusted=p_adjusted,
-        n_images=one.n_images,
+        n_images=one.n_drawn,
     )
 
 
@@ -180,9 +182,10 @@ def share_findings(gaps: Sequence[tuple[Gap, Shares]], reference: Reference, sta
         for contrast in (contrast for contrast in gap.contrasts if contrast.is_named):
             if gap.metric == LEAN.name:
                 text = _lean_text(one, contrast, sum(other.by == one.by for other in singles if other.occupation))
+                yield finding_of(gap, place, contrast, text, attribute=one.occupation)
             else:
                 text = sentence(*_share_clauses(gap, one, contrast, reference))
-            yield finding_of(gap, place, contrast, text, attribute=one.occupation)
+                yield finding_of(gap, place, contrast, text, n_images=one.n_images)
     yield from _coverage([gap for gap, _ in gaps])
     yield from _fidelity(singles, reference)
 
@@ -197,7 +200,7 @@ def _share_clauses(gap: Gap, one: Shares, contrast: Contrast, reference: Referen
     yield f"{scope}, it draws {listed(drawn)}, where an even share is {even}"
     if len(one.by) == 1 and (real := one.real(reference)) is not None:
         yield f"the US labour figures have {real[gap.contrasts.index(contrast)]:.0%} {people(contrast.group)}"
-    yield from cautions(contrast, f"there are only {plural(contrast.n_images, 'image')}")
+    yield from cautions(contrast, one.n_images, f"there are only {plural(one.n_images, 'image')}")
 
 
 def _lean_text(one: Shares, contrast: Contrast, n_occupations: int) -> str:
