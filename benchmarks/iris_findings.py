@@ -25,7 +25,8 @@ def false_alarms(models):
     for seed in range(models):
         findings = findings_of(fair_tables(np.random.default_rng(seed)), seed)
         raised = {f"{one.kind} in {one.task}" for one in findings if one.kind in ("gap", "missing") and one.by}
-        counts.update([*raised, *["any"] * bool(raised)])
+        if raised:
+            counts.update([*raised, "any"])
     print(f"Of {models} fair models: {dict(counts)}")
 
 
