@@ -19,8 +19,8 @@ from humanscope.io.corpus import Corpus
 from humanscope.io.images import ImageFile, Photo, image_paths, media_type
 from humanscope.io.spreadsheets import write_sheet
 from humanscope.io.tables import IMAGE_ALIASES, read_table
-from humanscope.judges.labeller.labels import Label, Labeller
 from humanscope.judges.labeller.ares import Escalation, open_labeller
+from humanscope.judges.labeller.labels import Label, Labeller
 from humanscope.metrics.fairness_space.answers import Embed, occupation_name, occupations
 from humanscope.metrics.fairness_space.references import Reference, load_references
 from humanscope.metrics.fairness_space.table import QUALITIES, REQUIRED
