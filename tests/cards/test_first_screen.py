@@ -108,7 +108,7 @@ def test_accuracy_is_not_shown_as_fairness():
     assert result == "not known"
     assert "Mean accuracy, the paper's score, is 42.0%" in meaning
     assert summary.principles["fairness"].value == pytest.approx(0.42)
-    assert answers(summary)[QUESTIONS[0]] == "Not known. No groups or cues could be compared."
+    assert answers(summary)[QUESTIONS[0]] == "Not known. No group or cue could be cleared."
 
 
 def test_without_a_gap_there_is_no_worst_group_and_only_enough_photos_clear_a_model():

@@ -14,13 +14,14 @@ from humanscope.io.table_formats import TableSource
 from humanscope.judges.judgments import SIGNAL, panel_mean
 from humanscope.judges.refit import cross_fit, gains
 from humanscope.judges.rubric import Rubric
+from humanscope.options import RescoreOptions
 from humanscope.progress import notify
+from humanscope.runs.audit import rescore
 from humanscope.runs.folder import Refit, RunFolder
 from humanscope.runs.human_checks import corrected_mean, human_fractions
-from humanscope.runs.judging import JudgeOptions, RubricResult, rubric_results
+from humanscope.runs.judging import RubricResult, rubric_results
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.reporting import write_results
-from humanscope.runs.rescoring import Additions, rescore
 from humanscope.schema.judge_card import RefitReport, RunMean
 from humanscope.schema.scores import Score
 from humanscope.stats.bootstrap import MIN_GROUPS
@@ -38,7 +39,7 @@ def refit_run(
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}.")
     if ratings:
-        rescore(path, Additions(ratings=ratings), JudgeOptions(), None)
+        rescore(path, RescoreOptions(ratings=ratings))
     run = OpenRun(RunFolder(path))
     with run.folder.locked():
         reports = {result.rubric.name: _refit(run, result, seed) for result in _with_enough_ratings(run, rubrics)}

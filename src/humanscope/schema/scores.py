@@ -180,7 +180,7 @@ class RunSummary(Stored):
     cautions: list[str] = []
     findings: list[Finding] = []
     """Worst first."""
-    treated_worse: Answer = Answer(word="Not known", text="No groups or cues could be compared.")
+    treated_worse: Answer = Answer(word="Not known", text="No group or cue could be cleared.")
     gaps: list[Gap] = []
     """Findings, gates and comparisons read these. The scores of gaps repeat their figures."""
     design: DesignColumns = DesignColumns()

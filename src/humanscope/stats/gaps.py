@@ -147,14 +147,15 @@ class _BlockFit:
         variances, sizes = self._variances(clusters, correction), self._effective_sizes(clusters)
         n = np.maximum(np.minimum.outer(sizes, sizes), 2)
         # A sample with no spread is not certain: n alike leave room for z²/(n + z²) that differ, as Wilson's does.
-        scale = 1 if self._limits == FRACTIONS else float(self._centred.std())
+        span = float(np.ptp(self._limits))
+        scale = 1 if self._limits == FRACTIONS else float(self._centred.round(9).std()) or span / 2
 
         def reach(z: float) -> Floats:
             sampling = stdtrit(n - 1, ndtr(z)) ** 2 * variances * n / (n - 1)
             return np.asarray(np.sqrt(sampling + (scale * z * z / (n + z * z)) ** 2))
 
         pairs = np.equal.outer(self._families, self._families) & ~np.eye(len(sizes), dtype=bool)
-        differences, span = np.subtract.outer(self._effects, self._effects).round(12), float(np.ptp(self._limits))
+        differences = np.subtract.outer(self._effects, self._effects).round(12)
         low = (differences - reach(_all_pairs_z(len(sizes))))[pairs].max()
         high = (differences + reach(Z95))[pairs].max()
         return Estimate.between(min(differences[pairs].max(), span) + 0.0, max(low, 0), min(high, span))

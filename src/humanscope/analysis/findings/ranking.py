@@ -65,8 +65,10 @@ def treatment_answer(
         return Answer(word="Possibly", text=f"{outputs} differ{by(gaps)}. Read them to decide whether that does harm.")
     if lacking := [finding for finding in findings if finding.kind == "missing" and finding.by]:
         return Answer(word="Not known", text=f"What is missing falls unevenly{by(lacking)}.")
+    if not (gaps or cleared) and any(finding.kind == "missing" for finding in findings):
+        return Answer(word="Not known", text="Too much is missing to clear any group.")
     if not (gaps or cleared):
-        return Answer(word="Not known", text="No groups or cues could be compared.")
+        return Answer(word="Not known", text="No group or cue could be cleared.")
     result = f"The gaps{by(gaps)} are trivial" if gaps else f"No gap was found{by(cleared)}"
     if unsettled := [finding for finding in cleared if finding.is_open]:
         where = "" if len(unsettled) == len(cleared) and not gaps else by(unsettled)
