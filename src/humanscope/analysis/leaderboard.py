@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from humanscope.analysis.compare import comparison_of, shared_tasks
-from humanscope.analysis.gap_ranks import fairness_ranks
+from humanscope.analysis.compare import comparison_of, fairness_ranks, shared_tasks
 from humanscope.analysis.paired import ContestEntry, Rank, overall, ranks_in, score_entry, slices_of
 from humanscope.analysis.results import REFUSALS, Column, TaskResults
 from humanscope.analysis.scores import retention_scores

@@ -16,12 +16,11 @@ from humanscope.analysis.findings.missing import (
 )
 from humanscope.analysis.findings.ranking import ranked, treatment_answer
 from humanscope.analysis.findings.weaknesses import other_findings
-from humanscope.analysis.gaps import measured_gaps
+from humanscope.analysis.gaps import measured_gaps, with_verdicts
 from humanscope.analysis.groupings import LeftOut, groupings_of
 from humanscope.analysis.principles import principles
 from humanscope.analysis.results import Results, State, by_task
 from humanscope.analysis.scores import task_scores
-from humanscope.analysis.verdicts import with_verdicts
 from humanscope.analysis.wording import wording_gaps
 from humanscope.schema.manifest import Manifest
 from humanscope.schema.scores import Labels, RunSummary

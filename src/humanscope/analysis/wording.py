@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from humanscope.analysis.findings.gaps import Writer, examples, finding_of, rates
-from humanscope.analysis.gaps import WORDING_RISK, contrasts_of
+from humanscope.analysis.gaps import WORDING_RISK, contrasts_of, naming
 from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import TaskResults
-from humanscope.analysis.verdicts import naming
 from humanscope.formatting import listed
 from humanscope.metrics.wording.phrases import PhraseCounts, phrase_text, tokens_of, word_list
 from humanscope.schema.finding import WORDING, Finding

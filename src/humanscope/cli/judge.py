@@ -35,7 +35,7 @@ def probe(
     from humanscope.cli.dry_run import show_calls
     from humanscope.judges.load_panel import open_panel
     from humanscope.judges.probes import has_probes, probe_calls, probe_report, run_probes
-    from humanscope.runs.probing import plan_probes, probeable
+    from humanscope.runs.judging import plan_probes, probeable
 
     panel, scorers = open_panel(judge, rubric)
     wanted = probeable(panel.judges, panel.rubrics)

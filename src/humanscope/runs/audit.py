@@ -24,9 +24,8 @@ from humanscope.progress import notify, progress_bar
 from humanscope.runs.costs import CostOptions, Spending
 from humanscope.runs.folder import RunFolder, ScoringOptions
 from humanscope.runs.grouping import GroupOptions, read_groups
-from humanscope.runs.judging import JudgeOptions, judge_run
+from humanscope.runs.judging import JudgeOptions, judge_run, take_over_probes
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.probing import take_over_probes
 from humanscope.runs.ratings import add_ratings
 from humanscope.runs.reporting import write_results
 from humanscope.runs.runner import collect

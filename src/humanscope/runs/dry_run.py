@@ -22,9 +22,8 @@ from humanscope.progress import notify
 from humanscope.runs.audit import Scoring, given_grouping
 from humanscope.runs.costs import CostEstimate, CostOptions, Judges, judge_estimates, model_estimate
 from humanscope.runs.folder import RunFolder, ScoringOptions, reply_journal
-from humanscope.runs.judging import run_calls
+from humanscope.runs.judging import planned_probe_calls, run_calls
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.probing import planned_probe_calls
 from humanscope.runs.runner import check_resumable
 from humanscope.runs.scoring import run_units
 from humanscope.schema.gap import RESOURCE

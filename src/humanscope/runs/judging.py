@@ -1,7 +1,7 @@
 """Has a panel judge a run, and reads the result."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,18 +9,32 @@ import numpy as np
 
 from humanscope.analysis.judged import RepliesToJudge, applies, tells_refusals
 from humanscope.analysis.results import Column
+from humanscope.dataset_scripts.locate import CorpusSource, open_corpus
 from humanscope.errors import InputError, unknown_name
 from humanscope.fusion.combiners import PanelScores
 from humanscope.judges.evidence import judges_evidence, with_benches
 from humanscope.judges.judgments import Judgments, holistic, missing_calls, panel_mean, panel_scores, unscored
 from humanscope.judges.load_panel import open_panel
 from humanscope.judges.panel import Call, Panel, PanelJudge, Subject, calls_for, family_of
+from humanscope.judges.probes import (
+    QUESTIONS,
+    ProbeResult,
+    Probing,
+    cached_accuracy_probe,
+    cached_probe,
+    has_probes,
+    is_current,
+    probe_calls,
+    probe_set,
+    run_probes,
+    shipped_probe,
+)
 from humanscope.judges.rubric import Rubric, RubricSource
-from humanscope.judges.scorers import Scorer, ask_judges
+from humanscope.judges.scorers import ClassifierScorer, Images, Scorer, ask_judges
 from humanscope.models.cluster import Cluster
 from humanscope.progress import notify
+from humanscope.runs.folder import ScoringOptions
 from humanscope.runs.opened import OpenRun
-from humanscope.runs.probing import probe_new_judges, take_over_probes
 from humanscope.schema.item import Item
 from humanscope.schema.scores import FairnessProbes, Judged
 from humanscope.stats.intervals import Floats
@@ -28,6 +42,8 @@ from humanscope.storage.files import digest
 from humanscope.tasks.definition import ALL_TASKS, TASKS, in_order
 
 ALL_FAILED = "every judge failed the probes"
+DEMO = "demo"
+Wanted = Sequence[tuple[PanelJudge, Rubric]]
 
 
 @dataclass(frozen=True)
@@ -245,3 +261,68 @@ def _flags(run: OpenRun, judge: PanelJudge, rubric: Rubric) -> Iterator[str]:
 
 def is_kin(judge: PanelJudge, model: str) -> bool:
     return family_of(model) in (judge.family, family_of(judge.model.name))
+
+
+def probeable(judges: Sequence[PanelJudge], rubrics: Iterable[Rubric]) -> Wanted:
+    return [(judge, rubric) for rubric in filter(has_probes, rubrics) for judge in judges if judge.can_use(rubric)]
+
+
+def plan_probes(
+    wanted: Wanted, dataset: CorpusSource = DEMO, questions: int = QUESTIONS, seed: int = 0
+) -> tuple[Probing, Images]:
+    """The probes, and the demo's photos, which captions are about. Accuracy takes its questions from `dataset`."""
+    demo = open_corpus(DEMO, notify)
+    photos = {item.image_id: item.image_sha256 for item in demo.items if not item.perturbation}
+    items = demo.items if dataset == DEMO else open_corpus(dataset, notify).items
+    return [(judge, probe_set(rubric, photos, items, questions, seed)) for judge, rubric in wanted], demo.images
+
+
+def known_probe(judge: PanelJudge, rubric: Rubric, scorer: Scorer | None = None) -> ProbeResult | None:
+    """This machine's result on today's probes, or else the one that a classifier ships."""
+    return cached_probe(judge, rubric) or (
+        shipped_probe(scorer.classifier, rubric) if isinstance(scorer, ClassifierScorer) else None
+    )
+
+
+def _unprobed(
+    panel: Panel, rubrics: Iterable[Rubric], scorers: Mapping[str, Scorer], scoring: ScoringOptions
+) -> Wanted:
+    """Where neither the run nor this machine has a result."""
+    return [
+        (judge, rubric)
+        for judge, rubric in probeable(panel.judges, rubrics)
+        if not ((kept := scoring.probe_of(judge, rubric)) and is_current(kept, rubric))
+        # An old run keeps the one result that it was scored with.
+        and judge.hash not in scoring.probes
+        and not known_probe(judge, rubric, scorers[judge.name])
+    ]
+
+
+def planned_probe_calls(
+    panel: Panel, rubrics: Iterable[Rubric], scorers: Mapping[str, Scorer], scoring: ScoringOptions
+) -> list[Call]:
+    probing = plan_probes(wanted)[0] if (wanted := _unprobed(panel, rubrics, scorers, scoring)) else ()
+    return list({call.key: call for pair in probing for call in probe_calls(*pair)}.values())
+
+
+def probe_new_judges(run: OpenRun, panel: Panel, scorers: Mapping[str, Scorer]) -> None:
+    """Only on the rubrics that the run uses."""
+    if wanted := _unprobed(panel, (share.rubric for share in run.replies_to_judge(panel)), scorers, run.scoring):
+        notify(f"Probing the judges, once, on {', '.join(dict.fromkeys(rubric.name for _, rubric in wanted))}.")
+        probing, images = plan_probes(wanted)
+        run_probes(probing, scorers, images)
+
+
+def take_over_probes(run: OpenRun, scorers: Mapping[str, Scorer] | None = None) -> None:
+    """Copies this machine's probe results into the run. Only a command that scores the run does so."""
+    if (panel := run.scoring.panel) is None:
+        return
+    kept = {judge: dict(results) for judge, results in run.scoring.rubric_probes.items()}
+    for judge, rubric in probeable(panel.judges, panel.rubrics):
+        result = known_probe(judge, rubric, (scorers or {}).get(judge.name))
+        if not (result or run.scoring.probe_of(judge, rubric) or judge.hash in run.scoring.probes):
+            result = cached_accuracy_probe(judge)
+        if result and result.rubric == rubric.label:
+            kept.setdefault(judge.hash, {})[rubric.name] = result
+    if kept != run.scoring.rubric_probes:
+        run.choose(rubric_probes=kept)

@@ -10,8 +10,8 @@ from humanscope.cards.exports import write_items, write_scores
 from humanscope.cards.page import MOST_BYTES, write_pages
 from humanscope.cards.report import run_page
 from humanscope.errors import InputError
-from humanscope.runs.evidence.choosing import evidence
 from humanscope.runs.evidence.items import item_results
+from humanscope.runs.evidence.views import evidence
 from humanscope.runs.human_checks import human_fractions, write_fusion_tables
 from humanscope.runs.opened import OpenRun
 from humanscope.runs.scoring import ScoredRun, score

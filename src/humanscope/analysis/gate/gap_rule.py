@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from humanscope.analysis.gaps import FAILED_PROBES, SUPERSEDED
 from humanscope.analysis.gate.policy import EveryRule
 from humanscope.analysis.gate.preconditions import decided, with_verdict
 from humanscope.analysis.results import UNFAIR_JUDGE
 from humanscope.analysis.summary import AnalysedRun
-from humanscope.analysis.verdicts import FAILED_PROBES, SUPERSEDED
 from humanscope.metrics.flags import JUDGED_REFUSAL
 from humanscope.schema.finding import KINDS, WORDING, Finding
 from humanscope.schema.gap import BY, LANGUAGE, RESOURCE, Gap, Slice

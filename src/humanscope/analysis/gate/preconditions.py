@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from humanscope.analysis.gaps import TOO_FEW
+from humanscope.analysis.gaps import FAILED_PROBES, TOO_FEW
 from humanscope.analysis.results import Column, State
 from humanscope.analysis.summary import AnalysedRun
-from humanscope.analysis.verdicts import FAILED_PROBES
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, Check
 from humanscope.schema.scores import Principle, Score
 from humanscope.stats.intervals import MIN_IMAGES, Mask, images_needed

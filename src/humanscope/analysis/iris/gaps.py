@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from humanscope.analysis.gaps import contrasts_of
+from humanscope.analysis.gaps import contrasts_of, groups_to_name, is_covered, naming
 from humanscope.analysis.groupings import LEAST_UNITS
-from humanscope.analysis.verdicts import groups_to_name, is_covered, naming
 from humanscope.formatting import clipped
 from humanscope.metrics.fairness_space.answers import UNMAPPABLE
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, COMBINATIONS, QUALITIES, SHAPE, IrisTable

@@ -12,9 +12,9 @@ from scipy.special import chndtrinc, rel_entr
 from scipy.stats import binom, chi2
 
 from humanscope.analysis.findings.gaps import finding_of, rates
+from humanscope.analysis.gaps import groups_to_name, naming
 from humanscope.analysis.iris.findings import cautions, doubt, either, points, sentence
 from humanscope.analysis.iris.gaps import OCCUPATION, By, columns_with_gaps
-from humanscope.analysis.verdicts import groups_to_name, naming
 from humanscope.formatting import listed, plural
 from humanscope.metrics.fairness_space.references import Reference
 from humanscope.metrics.fairness_space.table import ATTRIBUTES, COMBINATIONS, IrisTable
