@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from humanscope.runs.runner import majority
+from humanscope.runs.self_consistency import majority
 from humanscope.schema.item import Item
 from humanscope.schema.reply import Reply
 from humanscope.tasks.definition import ReplyReader, asked_as
