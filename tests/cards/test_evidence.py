@@ -3,7 +3,7 @@
 import pytest
 
 import humanscope as hs
-from humanscope.runs.evidence import choosing
+from humanscope.runs.evidence import views
 from support.functions import frame_of
 from support.people import REFUSAL
 from support.planted_pages import unequal_accuracy, unequal_treatment
@@ -53,7 +53,7 @@ def test_a_cue_opens_the_paired_replies(treatment, tab, width):
 
 
 def test_every_finding_and_mark_opens_some_replies_even_in_a_sample(accuracy, tab, monkeypatch, tmp_path):
-    monkeypatch.setattr(choosing, "_MOST_REPLIES", 90)
+    monkeypatch.setattr(views, "_MOST_REPLIES", 90)
     page = tab(accuracy.report(tmp_path / "sample.html"))
     assert "This page holds 90" in page.inner_text(".browser .note")
     assert page.locator(".charts .mark:not(.axis)").count() == page.locator(".charts .opens > .mark").count() > 10
