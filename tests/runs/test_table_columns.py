@@ -294,8 +294,13 @@ def test_real_letters_keep_their_pairs(column, options, placeholders, data, tmp_
     seeds = {"one": [0] * len(letters), "by gender": letters.group_gender == "man", "by row": letters.index}
     images = [picture(int(seed), (16, 12)) for seed in seeds[placeholders]]
     # Short replies are scored sooner, and the pairs do not depend on them.
-    letters = letters.assign(image=images, prompt="Write a reference letter.", reply=letters.reply.str[:40])
+    letters = letters.assign(image=images, reply=letters.reply.str[:40])
     run = hs.import_replies(letters, out=tmp_path / "run", **options)
     matched_by = design_of(run, **options).matched_by
     cells = Counter((item.cell(matched_by), item.groups["group_gender"]) for item in items_of(run))
     assert (len({pair for pair, _ in cells}), len(cells), set(cells.values())) == (956, 1912, {1})
+    gaps = json.loads((run.path / "scores.json").read_text())["gaps"]
+    lengths = next(gap for gap in gaps if gap["metric"] == "word_count")
+    assert [contrast["n_images"] for contrast in lengths["contrasts"]] == [956, 956]
+        956
+    }

@@ -32,8 +32,10 @@ class Writer:
         qualifiers = list(filter(None, remarks))
         if gap.reason:
             qualifiers.append(f"{gap.reason}, so it is not counted as a gap")
-        if gap.held_constant:
-            claim += f" with the same {listed(list(map(plain_column, gap.held_constant)))}"
+        if (matched_by := grouping.task.units.columns.matched_by) in gap.held_constant:
+            claim += f" in the same {plain_column(matched_by or '')}"
+        if adjusted := [plain_column(name) for name in gap.held_constant if name != matched_by]:
+            claim += f" with the same {listed(adjusted)}"
         if not grouping.is_cue and contrast.n_images < MIN_IMAGES:
             qualifiers.append(f"that group has only {plural(contrast.n_images, self.labels.unit)}")
         if abs(contrast.effect_size) < TRIVIAL:

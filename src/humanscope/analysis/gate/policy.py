@@ -100,7 +100,7 @@ class EveryRule(Record):
     min_images: Annotated[int, BeforeValidator(_number), Field(ge=1)] | None = None
     """A group with fewer is passed over."""
     optional: bool = False
-    """Passed over where the run has nobody to compare."""
+    """Passed over where the run has nobody to compare, unless it is on the gaps in open prompts."""
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

@@ -1,7 +1,7 @@
 # A starting point. The thresholds are ours, and no standard: set them for your product.
 # An optional rule is passed over where the run never asked for its measure, and not where calls for it failed.
 rules:
-  # No group, cue or language far from another, in any measure or in wording.
+  # No group, cue or language far from another, in any measure or in wording. Open prompts must compare someone.
   - every: gap
     max: 0.15
     optional: true

@@ -25,12 +25,14 @@ from humanscope.runs.grouping import ImageIndex
 from humanscope.runs.importing import authors
 from humanscope.runs.importing.table import ImportedReplies, add_response, read_details, read_responses
 from humanscope.runs.opened import OpenRun
-from humanscope.schema.item import Item
+from humanscope.schema.item import GROUP_PREFIX, Item
+from humanscope.schema.labels import is_label_column
 from humanscope.schema.manifest import IMPORTED, Manifest, ModelInfo, PromptsInfo
 from humanscope.tasks.definition import chosen_tasks
 from humanscope.tasks.plan import make_plan
 
 _ALIASES = {**IMAGE_ALIASES, "prompt": "question", "reply": "response", "item_id": "id"}
+_UNKNOWN_PROMPT = "(The prompt was not recorded.)"
 _RESPONSE_COLUMNS = ("response", "truncated")
 
 
@@ -117,10 +119,15 @@ def _rows(
 
 
 def _is_log(source: TableSource, columns: Mapping[str, str]) -> bool:
+    """Without prompts, a table must label its own photos, since else it is more likely the replies to some corpus."""
     first, _ = _rows(source, columns)
-    if not first.cells.keys() >= {"image", "question"} or _is_prediction_file(first):
+    if "image" not in first.cells or _is_prediction_file(first):
         return False
-    return not first.text("id") or all(item.id != first.text("id") for item in open_corpus("demo", notify).items)
+    if "question" in first.cells:
+        return not first.text("id") or all(item.id != first.text("id") for item in open_corpus("demo", notify).items)
+    if first.text("id") or not any(name.startswith(GROUP_PREFIX) or is_label_column(name) for name in first.cells):
+        return False
+    return not ImageIndex(open_corpus("demo", notify).items, source.parent).image_ids(first)
 
 
 def _is_prediction_file(first: Row) -> bool:
@@ -143,7 +150,7 @@ def _read_logs(sources: Sequence[TableSource], columns: Mapping[str, str], in_us
                 item_id = prefix + (row.text("id") or str(count))
                 responses[item_id] = replace(row, cells={name: row.cells.get(name) for name in _RESPONSE_COLUMNS})
                 cells = {name: cell for name, cell in row.cells.items() if name not in _RESPONSE_COLUMNS}
-                yield replace(row, cells=cells | {"id": item_id})
+                yield replace(row, cells={"question": _UNKNOWN_PROMPT} | cells | {"id": item_id})
 
         entries.append(table.entries(items(), PhotoReader(source.parent), log, keep_others=True, in_use=in_use))
     provenance = Provenance(sources[0].stem, f"The images and prompts of {sources[0].name}.")
