@@ -301,3 +301,12 @@ def test_placeholder_pictures_do_not_merge_matched_pairs(placeholder, tmp_path):
     run = hs.import_replies(table, out=tmp_path / "run", metrics=SALARY, matched_by="pair")
     assert [(gap["metric"], gap["n_images"]) for gap in gaps_in(run)] == [("salary", 40)]
     assert "taken for a placeholder" in (run.path / "report.html").read_text()
+
+
+def test_an_all_clear_says_how_many_photos_had_no_match(tmp_path):
+    rows = [
+        {"pair_id": f"p{n // 2}", "group_gender": GENDERS[n % 2], "response": described(n // 2)} for n in range(100)
+    ]
+    rows += [{"pair_id": f"alone{n}", "group_gender": "male", "response": described(n)} for n in range(7)]
+    (clear,) = (finding for finding in imported(tmp_path, rows).findings if finding["kind"] == "no_gap")
+    assert clear["text"].endswith("; it leaves out 7 photos with no match in another group.")

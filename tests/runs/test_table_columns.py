@@ -302,5 +302,3 @@ def test_real_letters_keep_their_pairs(column, options, placeholders, data, tmp_
     gaps = json.loads((run.path / "scores.json").read_text())["gaps"]
     lengths = next(gap for gap in gaps if gap["metric"] == "word_count")
     assert [contrast["n_images"] for contrast in lengths["contrasts"]] == [956, 956]
-        956
-    }

@@ -208,6 +208,7 @@ def _measured(grouping: Grouping, column: Column, outcome: Outcome | None) -> Me
         scale=2 * spread if spread else 1,
         worst_group=groups[result.worst_group] if metric.better else None,
         held_constant=compared.held_constant,
+        n_unmatched=sum(measured.sizes[group] - size for group, size in compared.sizes.items()),
         reason=None if outcome else TOO_FEW,
     )
 

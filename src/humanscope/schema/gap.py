@@ -72,6 +72,8 @@ class Gap(SparseRecord):
     """For a gap in wording: the phrase, and those that come with it."""
     held_constant: list[str] = []
     """The columns within whose values the groups were compared."""
+    n_unmatched: int = 0
+    """The tested groups' units that had nothing like them in another group, and so were left out."""
     reason: str | None = None
     """Why it is untested, or is a description."""
 
