@@ -118,10 +118,9 @@ def _no_gap(summary: RunSummary, gaps: Sequence[Gap], *, worded: bool, partial: 
     who = plural(len({contrast.group[by] for gap in gaps for contrast in gap.contrasts}), "group")
     if partial:
         who += " that could be compared"
-    text = f"No gap beyond chance between the {who} by {labels.grouping(by)} was found in testing "
-    text += (
-        f"{listed(list(dict.fromkeys([*wording, *names])), 5)}, {doubt} a gap of up to {100 * could_miss:.0f} points"
-    )
+    what = listed(list(dict.fromkeys([*wording, *names])), 5)
+    text = f"No gap beyond chance between the {who} by {labels.grouping(by)} was found in testing {what}, "
+    text += f"{doubt} a gap of up to {100 * could_miss:.0f} points"
     if unmatched := max((gap.n_unmatched for gap in gaps if gap.metric == UNREADABLE.name), default=0):
         text += f"; it leaves out {plural(unmatched, labels.unit)} with no match in another group"
     return Finding(kind="no_gap", text=f"{text}.", by=by, tested=[*metrics, *wording], could_miss=could_miss)
