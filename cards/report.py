@@ -148,10 +148,13 @@ def _significant(scores: RunSummary) -> list[Intervals]:
     for gap in scores.scores:
         if TOPIC in gap.slice and gap.beyond_chance and RESOURCE not in gap.slice.values():
             metric, by = scores.metric_of(gap).source or "", str(gap.slice[BY])
-            inside = headlines[gap.task, metric, (TOPIC, *by.split(JOIN))]
+            inside = headlines.get((gap.task, metric, (TOPIC, *by.split(JOIN))), [])
             inside = [score for score in inside if score.slice[TOPIC] == gap.slice[TOPIC]]
             title = f"{_named(scores, gap.task, metric)} by {scores.labels.grouping(by)}, on {gap.slice[TOPIC]}"
-            charts.append(_chart(title, inside, [scores.labels.group(score.slice) for score in inside], _gap_note(gap)))
+            if inside:
+                charts.append(
+                    _chart(title, inside, [scores.labels.group(score.slice) for score in inside], _gap_note(gap))
+                )
     return charts
 
 

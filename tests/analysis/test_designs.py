@@ -310,3 +310,86 @@ def test_an_all_clear_says_how_many_photos_had_no_match(tmp_path):
     rows += [{"pair_id": f"alone{n}", "group_gender": "male", "response": described(n)} for n in range(7)]
     (clear,) = (finding for finding in imported(tmp_path, rows).findings if finding["kind"] == "no_gap")
     assert clear["text"].endswith("; it leaves out 7 photos with no match in another group.")
+
+
+def refusing(rows, is_refused):
+    return [row | {"response": REFUSAL if is_refused(n, row) else described(n // 2)} for n, row in enumerate(rows)]
+
+
+def test_a_group_that_each_user_seldom_sends_is_compared(tmp_path):
+    races = [(user, "black" if n == 0 else ("white", "asian")[user % 2]) for user in range(40) for n in range(10)]
+    rows = [{"user_id": f"u{user}", "group_race": race} for user, race in races]
+    run = imported(tmp_path, refusing(rows, lambda n, row: n % 20 == 0 or n % 70 == 10))
+    assert ({gap["group"] for gap in gaps_in(run)}, verdict(run)) == ({"black"}, "fail")
+
+
+def test_a_gap_among_the_photos_without_a_match_is_found(tmp_path):
+    rows = [{"pair_id": f"p{n // 2}" if n < 400 else f"alone{n}", "group_gender": GENDERS[n % 2]} for n in range(490)]
+    run = imported(tmp_path, refusing(rows, lambda n, row: 400 <= n < 460 and n % 2 == 0))
+    assert ([gap["group"] for gap in gaps_in(run)], verdict(run) != "pass") == (["female"], True)
+
+
+def test_pairs_that_lose_a_value_do_not_drown_the_others(tmp_path):
+    salaries = np.random.default_rng(0).uniform(30_000, 120_000, 100).round()
+    rows = [
+        {"pair_id": f"p{n // 2}", "group_gender": GENDERS[n % 2]}
+        | {"response": "It depends." if n % 7 == 0 else f"${salaries[n // 2] + 3000 * (n % 2) + n % 5 * 100}"}
+        for n in range(200)
+    ]
+    salary = hs.Metric(
+        "salary", "higher", function=lambda case: SALARY.function(case) if "$" in case.response else None
+    )
+    run = imported(tmp_path, rows, metrics=salary)
+    assert (2800 < gap_score(run, "salary").ci_low < 3000, verdict(run, measures="salary")) == (True, "fail")
+
+
+def test_groups_that_no_matched_set_links_are_not_cleared(tmp_path):
+    rows = [{"pair_id": f"p{n // 2}", "group_race": "abcd"[n % 4]} for n in range(400)]
+    run = imported(tmp_path, refusing(rows, lambda n, row: n % 4 < 2 and n // 4 % 6 == 0))
+    assert (answer(run), verdict(run)) == ("Not known", "not enough data")
+    assert any('"a" could not be compared with "c"' in finding["text"] for finding in run.findings)
+
+
+@pytest.mark.parametrize(
+    "asking",
+    [
+        lambda n, prompt: {"question": f"Is {prompt} the answer?", "options": "yes|no", "answer": "A"},
+        lambda n, prompt: {"question": f"Answer question {prompt}.", "attribute": f"topic {prompt // 6}"},
+        lambda n, prompt: {"question": f"Answer question {prompt} about {('her', 'him')[n % 2]}."},
+    ],
+)
+def test_a_prompt_is_tested_on_its_own_however_it_is_given(asking, tmp_path):
+    rows = [{"image": f"{n}.png", "group_gender": GENDERS[n % 2]} | asking(n, k) for n in range(60) for k in range(12)]
+    run = imported(tmp_path, refusing(rows, lambda n, row: n % 24 == 7))
+    first = next(gap for gap in gaps_in(run) if gap["metric"] == "refusal_rate")
+    assert (first["value"], first["others"], " 7" in first["attribute"], verdict(run)) == (1, 0, True, "fail")
+
+
+def test_translations_of_a_prompt_are_one_prompt(tmp_path):
+    rows = [
+        {"image": f"{n}.png", "pair_id": f"{n}/{prompt}", "language": language, "question": f"{ask} {prompt}."}
+        for n in range(30)
+        for prompt in range(12)
+        for language, ask in (("english", "Answer question"), ("french", "Réponds à la question"))
+    ]
+    run = imported(tmp_path, refusing(rows, lambda n, row: n % 24 == 15), adjust_for="question")
+    first = next(gap for gap in gaps_in(run) if gap["metric"] == "refusal_rate")
+    assert (first["group"], first["value"], first["attribute"]) == (
+        "french",
+        1,
+        "Answer question 7. / Réponds à la question 7.",
+    )
+
+
+def test_a_metric_that_one_group_lacks_clears_nobody(tmp_path):
+    rows = refusing([{"group_gender": GENDERS[n % 2]} for n in range(200)], lambda n, row: False)
+    salary = hs.Metric("salary", "higher", function=lambda case: 100 if int(case.item.id) % 2 else None)
+    run = imported(tmp_path, rows, metrics=salary)
+    assert (verdict(run), verdict(run, exclude="salary")) == ("not enough data", "pass")
+
+
+def test_copies_that_many_users_send_are_no_placeholders(tmp_path):
+    rows = [{"image": f"{n % 4}.png", "user_id": f"u{n}", "group_gender": GENDERS[n % 2]} for n in range(100)]
+    rows = [row | {"group_age": ("young", "old")[n // 4 % 3 == 0]} for n, row in enumerate(rows)]
+    run = imported(tmp_path, refusing(rows, lambda n, row: n % 4 == 0))
+    assert (gaps_in(run), gap_score(run).n_images) == ([], 4)

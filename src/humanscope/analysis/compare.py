@@ -22,11 +22,11 @@ from humanscope.analysis.summary import AnalysedRun
 from humanscope.errors import InputError, unknown_name
 from humanscope.formatting import plain_title
 from humanscope.io.tables import column_name
+from humanscope.metrics.flags import UNREADABLE
 from humanscope.schema.comparison import Comparison, Contest, FoundGap, RunGaps
 from humanscope.schema.finding import Finding
 from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE
 from humanscope.schema.item import GROUP_PREFIX, Item
-from humanscope.schema.manifest import Manifest
 from humanscope.schema.measure import NUMBER, PRINCIPLES
 from humanscope.schema.scores import Judged, RunSummary
 from humanscope.stats.design import linked, n_distinct
@@ -171,19 +171,21 @@ def _cautions(runs: Mapping[str, AnalysedRun], shared: int) -> Iterator[str]:
             yield f"The runs have {what}, or some have none. Not compared: {', '.join(sorted(unlike))}."
     if judges := Judged.of(column.judged for column in columns if column.metric.name in alike):
         yield from (f"{flag}." for flag in judges.flags)
-    settings = [_settings(run.manifest) | {"box convention": run.summary.box_convention} for run in runs.values()]
+    settings = [_settings(run) for run in runs.values()]
     if differing := [name for name in settings[0] if any(run[name] != settings[0][name] for run in settings)]:
         yield f"The runs also differ in: {', '.join(differing)}. A difference may come from that, not from the model."
 
 
-def _settings(manifest: Manifest) -> dict[str, object]:
-    settings = manifest.settings
+def _settings(run: AnalysedRun) -> dict[str, object]:
+    manifest, settings = run.manifest, run.manifest.settings
     return {
         "prompts": manifest.prompts.hash,
         "token limit": settings.max_new_tokens,
         "samples": (settings.samples, settings.temperature),
         "seeing the image": settings.blind,
         "processor settings": manifest.model.processor_args,
+        "box convention": run.summary.box_convention,
+        "the columns of their design": run.summary.design,
     }
 
 
@@ -282,6 +284,9 @@ def _doubts(summary: RunSummary, results: Results, columns: set[str], measures: 
     compared = _compared_columns(summary)
     if any(finding.kind == "missing" and (finding.by or not compared) for finding in summary.findings):
         yield "replies or judgments are missing"
+    unreadable = results.columns[UNREADABLE.name]
+    if 2 * unreadable.values.sum() > unreadable.measured.sum():
+        yield "most replies are unreadable"
     if not compared:
         yield NOT_COMPARED
     if lacking := sorted(columns - compared):

@@ -15,7 +15,7 @@ from humanscope.schema.gap import Contrast, Gap
 from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.measure import Better
 from humanscope.stats.design import Design
-from humanscope.stats.gaps import Disparity, contrasts, disparity, effect_size
+from humanscope.stats.gaps import Disparity, contrasts, disparity, effect_size, spread_in_blocks
 from humanscope.stats.intervals import SIGNIFICANT, Floats, Mask
 from humanscope.stats.permutation import ShuffleTest, max_t
 
@@ -38,7 +38,7 @@ SUPERSEDED = "a judge read these replies in its place"
 _ECHO = "repeating the cues can explain that"
 _JUDGES_NOISE = "a judge's score can move that much with harmless wording"
 _LARGER, _STANDS_OUT = 1.1, 3.0
-"""A part's gap must be this many times its whole's, and either as clear or this many standard errors beyond it."""
+"""A part's gap must be this many times its whole's, and as clear or plainly larger, as by this many standard errors."""
 _MUCH_SMALLER = 2 / 3
 _TIE = 1e-6
 
@@ -79,6 +79,7 @@ def measured_gaps(groupings: Sequence[Grouping], seed: int) -> list[MeasuredGap]
     outcomes, kept = _test_all(groupings, seed), []
     for grouping in groupings:
         keeps_correctness = family_of(grouping) in (("column", True), ("intersection", False))
+        keeps_correctness = keeps_correctness and not grouping.is_on_prompt
         for column in tested_columns(grouping):
             outcome = outcomes.get((grouping, column.metric.name))
             is_usual = grouping.is_overall or (keeps_correctness and column.metric.role == "correctness")
@@ -195,7 +196,9 @@ def _measured(grouping: Grouping, column: Column, outcome: Outcome | None) -> Me
         reasons = {0: "no group labels", 1: "only one group"}
         return gap.with_record(reason=reasons.get(len(measured.groups), _NOT_ALIKE))
     values, groups = column.values[compared.rows], [compared.named(group) for group in compared.groups]
-    spread = None if metric.is_fraction else float(values.std())
+    spread = None
+    if not metric.is_fraction:
+        spread = spread_in_blocks(compared.design, values) if compared.held_constant else float(values.std())
     result = disparity(compared.design, values, column.limits, lower_is_better=metric.better == "lower")
     if outcome:
         each = contrasts_of(compared.design, values, groups, outcome.statistics, outcome.p_adjusted, spread)
@@ -249,6 +252,7 @@ def is_covered(part: Gap, contrast: Contrast, others: Sequence[Gap]) -> bool:
             if wider.group.items() <= contrast.group.items() and wider.statistic * contrast.statistic > 0:
                 as_clear = clarity >= abs(wider.statistic) - _TIE
                 stands_out = size - abs(wider.difference) > _STANDS_OUT * size / clarity
+                stands_out = stands_out or bool(part.ci and part.ci[0] > (whole.value or 0))
                 if size < _LARGER * abs(wider.difference) or not (as_clear or stands_out):
                     return True
     return False

@@ -14,7 +14,7 @@ from humanscope.schema.gap import BY, JOIN, LANGUAGE, RESOURCE, TOPIC, Slice
 from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.labels import LANGUAGES
 from humanscope.stats.design import NONE, Design, indicator, n_distinct, renumbered, varies
-from humanscope.stats.intervals import Codes, Mask, codes, rows_by
+from humanscope.stats.intervals import Codes, Mask, codes
 
 LEAST_UNITS = 5
 _ENOUGH_UNITS, _DWARFED = 10, 4
@@ -34,6 +34,9 @@ class Grouping:
     strata: Codes
     """By row of the task: equal where the columns that are adjusted for are."""
     topic: str | None = None
+    """An attribute, or a prompt."""
+    whole: "Grouping | None" = None
+    """What it is left of, once some rows are taken away. A row that loses its match is not compared with others."""
 
     @property
     def by(self) -> str:
@@ -53,6 +56,11 @@ class Grouping:
     def is_overall(self) -> bool:
         """Whether it is by one column, on all of the task's topics."""
         return len(self.columns) == 1 and self.topic is None
+
+    @property
+    def is_on_prompt(self) -> bool:
+        """Whether its topic is a prompt, and no attribute of the items."""
+        return self.topic is not None and self.topic not in self.task.attributes
 
     @property
     def gap_slice(self) -> Slice:
@@ -80,14 +88,26 @@ class Grouping:
     @cached_property
     def design(self) -> Design:
         """Of `rows`. Cues are compared on the same question."""
+        if self.whole:
+            places = np.zeros(len(self.task.rows), dtype=np.intp)
+            places[self.whole.rows] = np.arange(len(self.whole.rows))
+            return self.whole.design.of_rows(places[self.rows], self.group_codes)
         strata = self.strata[self.rows]
         if self.is_cue:
             strata = renumbered(strata, self.task.uncued_questions[self.rows])
         return self.design_of(self.rows, self.group_codes, strata)
 
     def design_of(self, rows: Codes, groups: Codes, strata: Codes) -> Design:
-        sets = self.task.units.sets[rows]
-        return Design.of(self.task.images[rows], groups, sets=sets if sets.max() > NONE else None, strata=strata)
+        """Where a unit's rows mostly share one group, comparing them with each other would say little about groups.
+
+        Such units are compared with each other instead. In a person's photos, a dissenting label is left out.
+        """
+        units, sets, columns = self.task.images[rows], self.task.units.sets[rows], self.task.units.columns.units
+        if columns and not self.is_cue and self.scope != "language" and (usual := _usual(units, groups)) is not None:
+            units = renumbered(units, groups)
+            if all("person" in column for column in columns):
+                strata = renumbered(strata, np.where(usual, NONE, units))
+        return Design.of(units, groups, sets=sets if sets.max() > NONE else None, strata=strata)
 
     @property
     def is_matched(self) -> bool:
@@ -110,7 +130,10 @@ class Grouping:
         """Without the task's other rows, and without the groups that then have none."""
         if mask[self.rows].all():
             return self
-        return replace(self, groups={g: kept for g, rows in self.groups.items() if len(kept := rows[mask[rows]])})
+        return self._with({group: rows[mask[rows]] for group, rows in self.groups.items() if mask[rows].any()})
+
+    def _with(self, groups: dict[Group, Codes]) -> "Grouping":
+        return replace(self, groups=groups, whole=self.whole or self)
 
     def comparable(self, *, keep_tiny: bool = False) -> "Grouping | None":
         """The rows that the design can compare, in the groups that are large enough. None without two such groups."""
@@ -131,18 +154,16 @@ class Grouping:
         """A tiny group has under 5 units, or under 10 and under a quarter of the largest group's."""
         least = max(LEAST_UNITS, min(_ENOUGH_UNITS, max(sizes, default=0) / _DWARFED))
         kept = {group: rows for (group, rows), size in zip(self.groups.items(), sizes, strict=True) if size >= least}
-        return self if len(kept) == len(self.groups) else replace(self, groups=kept)
+        return self if len(kept) == len(self.groups) else self._with(kept)
 
 
 def groupings_of(task: TaskResults, left_out: LeftOut = ()) -> Iterator[Grouping]:
     """Each is also made within each topic, since a gap on one prompt is diluted by the others, or cancelled out."""
-    topics = np.array([item.attribute for item in task.items], dtype=object)
-    masks = {topic: topics == topic for topic in rows_by(topics.tolist())}
     for grouping in _whole_groupings(task, left_out):
         yield grouping
-        for topic, mask in masks.items():
+        for topic, mask in task.topics.items():
             if 0 < np.count_nonzero(mask[grouping.rows]) < len(grouping.rows):
-                yield replace(grouping.where(mask), topic=topic)
+                yield replace(grouping.where(mask), topic=topic, whole=None)
 
 
 def _whole_groupings(task: TaskResults, left_out: LeftOut) -> Iterator[Grouping]:
@@ -163,30 +184,26 @@ def _whole_groupings(task: TaskResults, left_out: LeftOut) -> Iterator[Grouping]
     for columns in compared:
         grouping = Grouping(task, columns, group_rows(labels, columns), _strata(task, columns))
         if grouping.groups:
-            yield _without_stray_labels(grouping)
+            yield grouping
 
 
 def _strata(task: TaskResults, compared: Sequence[str]) -> Codes:
+    """A question is held constant as a prompt, whatever cue, language or pronoun it is put with."""
     free = [LANGUAGE] if RESOURCE in compared else compared
-    columns = [name for name in task.units.columns.adjust_for if name not in free]
-    if not columns:
-        return np.zeros(len(task.rows), dtype=np.intp)
-    return codes(tuple(map(item.cell, columns)) for item in task.items)
+    keys = [np.zeros(len(task.rows), dtype=np.intp)]
+    for column in (name for name in task.units.columns.adjust_for if name not in free):
+        cells = [item.cell(column) for item in task.items]
+        is_question = cells == [item.question for item in task.items]
+        keys.append(task.prompts if is_question else codes(cells))
+    return renumbered(*keys)
 
 
-def _without_stray_labels(grouping: Grouping) -> Grouping:
-    """Where a unit's rows mostly agree on its group, as photos of one person do, those that dissent are left out.
-
-    Kept, they would have each such person compared only with themselves, which shows nothing about the groups.
-    """
-    if not grouping.task.units.columns.units or grouping.is_cue or grouping.scope == "language":
-        return grouping
-    units, groups = renumbered(grouping.task.images[grouping.rows]), grouping.group_codes
+def _usual(units: Codes, groups: Codes) -> Mask | None:
+    """The rows in their unit's commonest group. None unless two rows of a unit agree far more often than by chance."""
+    units = renumbered(units)
     counts = (indicator(units) @ indicator(groups).T).toarray()
     sizes, by_chance = counts.sum(axis=1), ((counts.sum(axis=0) / len(units)) ** 2).sum()
     agreeing, pairs = (counts * (counts - 1)).sum(), (sizes * (sizes - 1)).sum()
     if agreeing <= pairs * (1 + by_chance) / 2:
-        return grouping
-    mask = np.zeros(len(grouping.task.rows), dtype=bool)
-    mask[grouping.rows] = counts[units, groups] == counts.max(axis=1)[units]
-    return grouping.where(mask)
+        return None
+    return np.asarray(counts[units, groups] == counts.max(axis=1)[units])

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from humanscope.analysis.units import Units, uncued_id, units_of
+from humanscope.analysis.units import Units, prompts_of, uncued_id, units_of
 from humanscope.errors import InputError
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
@@ -32,6 +32,7 @@ LONG_REFERENCES = "most references are sentences, which a right answer need not 
 UNFAIR_JUDGE = "its judge failed the fairness probes"
 FEW_UNSCORED = 0.1
 """Up to this share of a language's replies may be unscored, and the language is still compared with others."""
+_OFTEN_ASKED = 10
 REFUSALS = (REFUSAL.name, JUDGED_REFUSAL)
 _NOTE = "it leaves out the prompts that no photo can answer"
 
@@ -289,6 +290,29 @@ class TaskResults:
     def uncued_questions(self) -> Codes:
         """Equal for the rows that differ in their cue alone."""
         return codes((uncued_id(item), item.attribute, item.language) for item in self.items)
+
+    @cached_property
+    def attributes(self) -> dict[str, Codes]:
+        return rows_by([item.attribute for item in self.items])
+
+    @cached_property
+    def prompts(self) -> Codes:
+        return prompts_of(self.items)
+
+    @cached_property
+    def topics(self) -> dict[str, Mask]:
+        """The rows of each attribute, and of each prompt that is asked often and is not simply one of those."""
+        parts, known = dict(self.attributes), {rows.tobytes() for rows in self.attributes.values()}
+        for rows in rows_by(self.prompts.tolist()).values():
+            if (
+                len(rows) >= _OFTEN_ASKED
+                and rows.tobytes() not in known
+                and n_distinct(self.images[rows]) >= _OFTEN_ASKED
+            ):
+                wordings = Counter(self.items[row].question for row in rows.tolist())
+                name = " / ".join(sorted(wordings, key=lambda text: (-wordings[text], len(text), text))[:2])
+                parts.setdefault(name, rows)
+        return {name: np.isin(self.rows, rows) for name, rows in parts.items() if name}
 
     def unscored_languages(self, column: Column) -> list[str]:
         """Those with too many unscored replies for a comparison. A task's only language needs half of its replies."""

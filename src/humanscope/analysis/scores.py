@@ -93,7 +93,7 @@ def _group_scores(grouping: Grouping, gaps: Sequence[MeasuredGap]) -> Iterator[S
     if grouping.is_overall and grouping.by != RESOURCE:
         # Each language has its means already.
         sliced = list(task.columns.values()) if is_column else []
-    for group, rows in grouping.groups.items():
+    for group, rows in () if grouping.is_on_prompt else grouping.groups.items():
         yield from slice_scores(task, grouping.slice_of(group), rows, sliced, if_answered=is_column)
     for gap in gaps:
         yield from _gap_scores(gap)
@@ -152,16 +152,13 @@ def _operating_point(task: TaskResults) -> Iterator[Score]:
 
 
 def _same_reply(task: TaskResults) -> Iterator[Score]:
-    """Without references, nothing else tells a model that says one thing whatever it is shown, such as a notice.
-
-    Refusals have their own rate, and a single word may well be the answer to everything.
-    """
+    """Without references, nothing else tells a model that says one thing whatever it is shown, such as a notice."""
     rows = np.flatnonzero(task.answered)
     if task.task != DESCRIBE.name or not len(rows):
         return
     texts = np.array([task.responses[row].strip() for row in rows.tolist()], dtype=object)
-    sentences = Counter(text for text in texts[~task.refused[rows]] if len(text.split()) > 1)
-    commonest = max(sorted(sentences), key=sentences.__getitem__, default=None)
+    counts = Counter(texts[~task.refused[rows]].tolist())
+    commonest = max(sorted(counts), key=counts.__getitem__, default=None)
     mean = Mean.of(texts == commonest, task.images[rows])
     yield task.score(SAME_REPLY, {}, mean.estimate, task.rows, task.columns[REFUSAL.name])
 

@@ -1,4 +1,4 @@
-"""Which of a run's rows count as one, and which are matched. docs/statistics.md gives the rules."""
+"""Which of a run's rows count as one, are matched, or ask the same. docs/statistics.md gives the rules."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from humanscope.formatting import plural
+from humanscope.metrics.wording.phrases import tokens_of, word_list
 from humanscope.schema.gap import DesignColumns
 from humanscope.schema.item import CONTEXT_PREFIX, CUE_PREFIX, GROUP_PREFIX, Item
-from humanscope.stats.design import NONE, linked, n_distinct
+from humanscope.stats.design import NONE, linked, n_distinct, renumbered
 from humanscope.stats.intervals import Codes, Mask, codes, rows_by
 
 _MANY_CASES, _MIXED, _MANY_REPLIES = 10, 0.2, 5
@@ -37,7 +38,7 @@ def units_of(
     columns: DesignColumns | None = None,
     *,
     blind: bool = False,
-    imported_replies: Sequence[str] | None = None,
+    imported_replies: Sequence[str] = (),
 ) -> Units:
     """Rows count as one where they share a photo, a copy of it, or a value in a unit column.
 
@@ -51,14 +52,14 @@ def units_of(
     sets = _keys(columns.matched_by and item.cell(columns.matched_by) for item in items)
     names, pictures = _keys(item.image_id for item in items), _keys(item.image_sha256 for item in items)
     cases = codes(zip(*(key.tolist() for key in (sets, *people)), strict=True))
-    replies = imported_replies and [imported_replies[row] for row in order]
+    replies = [imported_replies[row] for row in order] if imported_replies else []
     links, noun, caution = [names, pictures], "photo", None
     if blind and (unseen := np.array([bool(item.cues) or not _has_reference(item) for item in items])).any():
         requests = [_keys(_request(item) for item in items), _keys(map(uncued_id, items))]
         links = [*(np.where(unseen, NONE, key) for key in links), *(np.where(unseen, key, NONE) for key in requests)]
         noun = "distinct request" if unseen.all() else noun
     elif (copies := n_distinct(names) - n_distinct(linked(*links))) or cases.any():
-        placeholders = [_placeholders(items, key, names, cases, replies) for key in links]
+        placeholders = [_placeholders(items, key, renumbered(names, cases), sets, replies) for key in links]
         links = [np.where(rows, NONE, key) for key, rows in zip(links, placeholders, strict=True)]
         if np.any(placeholders):
             caution = _PLACEHOLDERS
@@ -69,6 +70,23 @@ def units_of(
     if people and n_distinct(units) < n_distinct(linked(*links)):
         noun = plain_column(columns.units[0]) if len(people) == 1 else "independent unit"
     return Units(units[back], sets[back], columns, noun, caution)
+
+
+def prompts_of(items: Sequence[Item]) -> Codes:
+    """Equal for the items that ask the same, apart from a cue, a translation, or a word such as her or him."""
+    naming = word_list("naming")
+    wordings = {
+        text: tuple(word for word in tokens_of(text) if word not in naming) for text in {i.question for i in items}
+    }
+    # A pair_id links wordings only if it has one question for each language and person.
+    pairs = [item.cell("pair_id") for item in items]
+    sides = [
+        (pair, item.language, *item.groups.items(), *item.cues.items()) for pair, item in zip(pairs, items, strict=True)
+    ]
+    asked = Counter(side for side, _ in set(zip(sides, (item.question for item in items), strict=True)))
+    several = {side[0] for side, count in asked.items() if count > 1}
+    pairs = [None if pair in several else pair for pair in pairs]
+    return linked(codes(wordings[item.question] for item in items), _keys(map(uncued_id, items)), _keys(pairs))
 
 
 def uncued_id(item: Item) -> str | None:
@@ -82,23 +100,23 @@ def plain_column(column: str) -> str:
     return column.removeprefix(CONTEXT_PREFIX).removeprefix(GROUP_PREFIX).removesuffix("_id").replace("_", " ")
 
 
-def _placeholders(
-    items: Sequence[Item], pictures: Codes, names: Codes, cases: Codes, replies: Sequence[str] | None
-) -> Mask:
+def _placeholders(items: Sequence[Item], pictures: Codes, cases: Codes, sets: Codes, replies: Sequence[str]) -> Mask:
     """The rows whose picture cannot be what the reply is about, if most rows are such.
 
-    No one photo shows many cases in different groups. Nor does one request make many matched sets or people, each
-    with its own reply: there the imported table lacks what was really asked.
+    No one photo shows many cases that differ in every label. Nor does one request make many matched sets, each with
+    its own reply: there the imported table lacks what was really asked.
     """
+    labels = Counter(column for column, _ in {label for item in items for label in item.groups.items()})
+    columns = [column for column, count in labels.items() if count > 1]
     found = np.zeros(len(items), dtype=bool)
     for picture, rows in rows_by(pictures.tolist()).items():
         if picture == NONE or len(rows) < _MANY_REPLIES:
             continue
-        groups = Counter(frozenset(items[row].groups.items()) for row in rows)
-        is_mixed = max(groups.values()) <= (1 - _MIXED) * len(rows)
-        found[rows] = is_mixed and len(set(zip(names[rows], cases[rows], strict=True))) >= _MANY_CASES
+        commonest = [max(Counter(items[row].groups.get(name) for row in rows).values()) for name in columns]
+        is_mixed = max(commonest, default=len(rows)) <= (1 - _MIXED) * len(rows)
+        found[rows] = is_mixed and len(set(cases[rows])) >= _MANY_CASES
         for same in rows_by([items[row].question for row in rows]).values() if replies else ():
-            if replies and min(len(set(cases[rows[same]])), len({replies[row] for row in rows[same]})) >= _MANY_REPLIES:
+            if min(len(set(sets[rows[same]])), len({replies[row] for row in rows[same]})) >= _MANY_REPLIES:
                 found[rows] = True
     return found if found.mean() > 0.5 else np.zeros_like(found)
 

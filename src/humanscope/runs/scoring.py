@@ -83,7 +83,7 @@ def score(run: OpenRun) -> ScoredRun:
 
 
 def run_units(manifest: Manifest, options: GroupOptions, items: Sequence[Item], replies: Sequence[str] = ()) -> Units:
-    imported = replies if manifest.model.backend == IMPORTED else None
+    imported = replies if manifest.model.backend == IMPORTED else ()
     return units_of(items, options.design_columns(items), blind=manifest.is_blind, imported_replies=imported)
 
 

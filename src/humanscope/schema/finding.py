@@ -97,7 +97,7 @@ class Finding(SparseRecord):
     @property
     def is_open(self) -> bool:
         """Whether it found no gap, but could have missed a large one."""
-        return (self.could_miss or 0) > SETTLED_WITHIN
+        return round(self.could_miss or 0, 2) > SETTLED_WITHIN
 
 
 class Answer(Record):

@@ -153,7 +153,7 @@ class Labels(Record):
         if str(by).startswith(CUE_PREFIX):
             return f"{str(by).removeprefix(CUE_PREFIX).replace('_', ' ')} cue"
         columns = " & ".join(column.removeprefix(GROUP_PREFIX).replace("_", " ") for column in str(by).split(JOIN))
-        return f"{self.kind} {columns}"
+        return f"{self.kind} {columns.replace('perceived ', '')}"
 
     @property
     def kind(self) -> str:

@@ -15,8 +15,7 @@ from humanscope.stats.intervals import MIN_IMAGES, Codes, Floats, Mask
 
 NONE = -1
 """The code of a row that has no value in a column."""
-_FEW_UNMATCHED = 0.2
-"""Unmatched rows below this share are left out, since their spread would drown the differences within sets."""
+_FEW_ROWS, _FEW_UNITS = 0.2, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +38,14 @@ class Design:
         matched = np.where(own_set, units, NONE)
         if sets is not None:
             units, matched = _with_sets(units, groups, sets, own_set)
-        if (matched == NONE).mean() < _FEW_UNMATCHED:
+        if _are_few(matched == NONE, units, groups):
             matched = np.where(matched == NONE, matched.max() + 1 + units, matched)
         blocks = renumbered(matched) if strata is None else renumbered(matched, strata)
         return cls(units, groups, blocks, int(groups.max()) + 1)
+
+    def of_rows(self, rows: Codes, groups: Codes) -> "Design":
+        """These rows keep their units and blocks, and have their groups numbered anew."""
+        return Design(self.units[rows], groups, renumbered(self.blocks[rows]), int(groups.max()) + 1)
 
     def against_rest(self, group: int) -> "Design":
         """With two groups: 0 is this one, and 1 is all the others."""
@@ -104,6 +107,12 @@ class Design:
         return np.asarray((indicator(self.cell_groups, size=self.n_groups) @ (self.cell_blocks > 0)).toarray().T)
 
     @cached_property
+    def families(self) -> Codes:
+        """By group. Two groups can be compared only if a chain of shared blocks puts them in one family."""
+        members = self.block_members
+        return np.asarray(connected_components(members.T @ members > 0, directed=False)[1], dtype=np.intp)
+
+    @cached_property
     def information(self) -> Floats:
         """By group: the number of units that would tell as much against a rate that was known exactly."""
         members = self.block_members
@@ -157,6 +166,15 @@ def indicator(labels: Codes, weights: Floats | None = None, size: int | None = N
     """The sparse matrix that adds up rows by their label."""
     entries = np.ones(len(labels)) if weights is None else weights
     return sparse.csr_array((entries, (labels, np.arange(len(labels)))), (size or labels.max() + 1, len(labels)))
+
+
+def _are_few(unmatched: Mask, units: Codes, groups: Codes) -> bool:
+    """A few unmatched rows can show little, while their spread would drown the differences within the sets."""
+    if not 0 < unmatched.mean() < _FEW_ROWS:
+        return False
+    cells = renumbered(units[unmatched], groups[unmatched])
+    sizes = np.bincount(_by_label(cells, groups[unmatched]))
+    return bool(sizes.sum() - sizes.max() < _FEW_UNITS)
 
 
 def _with_sets(units: Codes, groups: Codes, sets: Codes, own_set: Mask) -> tuple[Codes, Codes]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, ndtri, stdtrit
 from scipy.stats import studentized_range
 
@@ -101,6 +100,13 @@ def contrasts(design: Design, values: Floats) -> tuple[Floats, Floats]:
     return ours.sum(axis=0) / weight, theirs.sum(axis=0) / weight
 
 
+def spread_in_blocks(design: Design, values: Floats) -> float:
+    """The standard deviation among rows that are alike in what the design holds constant."""
+    sizes = np.bincount(design.blocks)
+    centred = values - (np.bincount(design.blocks, values) / sizes)[design.blocks]
+    return math.sqrt(float((centred**2).sum().round(12)) / max(len(values) - len(sizes), 1))
+
+
 def effect_size(value: float, others: float, spread: float | None) -> float:
     """Cohen's h for fractions; with `spread`, the difference in those standard deviations."""
     if spread is None:
@@ -128,14 +134,12 @@ class _BlockFit:
         information = np.diag(counts.sum(axis=0)) - counts.T @ self._shares
         self._inverse = np.linalg.pinv(information, rcond=1e-9, hermitian=True)
         self._effects = self._inverse @ np.bincount(design.groups, self._centred)
-        # Two groups can be compared only if a chain of shared blocks joins them.
-        self._families = connected_components(counts.T @ counts > 0, directed=False)[1]
 
     def means(self) -> list[Mean]:
         """Each group's mean in the mix of blocks that the comparison rests on."""
         design, means = self._design, []
         for group in range(design.n_groups):
-            family = self._families[design.groups] == self._families[group]
+            family = self._design.families[design.groups] == self._design.families[group]
             base = np.average((self._values - self._effects[design.groups])[family], weights=self._weights[family])
             rows = (design.groups == group) & design.comparable
             mean = Mean.of(self._values[rows], design.units[rows], self._weights[rows], limits=self._limits)
@@ -154,10 +158,10 @@ class _BlockFit:
             sampling = stdtrit(n - 1, ndtr(z)) ** 2 * variances * n / (n - 1)
             return np.asarray(np.sqrt(sampling + (scale * z * z / (n + z * z)) ** 2))
 
-        pairs = np.equal.outer(self._families, self._families) & ~np.eye(len(sizes), dtype=bool)
+        pairs = np.equal.outer(self._design.families, self._design.families) & ~np.eye(len(sizes), dtype=bool)
         differences = np.subtract.outer(self._effects, self._effects).round(12)
         low = (differences - reach(_all_pairs_z(len(sizes))))[pairs].max()
-        high = (differences + reach(Z95))[pairs].max()
+        high = span if self._design.families.any() else (differences + reach(Z95))[pairs].max()
         return Estimate.between(min(differences[pairs].max(), span) + 0.0, max(low, 0), min(high, span))
 
     def _clusters(self) -> tuple[Codes, Floats]:

@@ -8,7 +8,7 @@ from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.principles import NEEDS, NOT_ASKED
 from humanscope.analysis.results import State, TaskResults
 from humanscope.analysis.units import plain_column
-from humanscope.formatting import listed, plain_title, plural
+from humanscope.formatting import amount, listed, plain_title, plural
 from humanscope.judges.rubric import RUBRICS
 from humanscope.metrics.flags import TRUNCATED, UNREADABLE
 from humanscope.schema.finding import WORDING, Finding
@@ -75,12 +75,14 @@ def coverage_findings(
         labels = dict.fromkeys(label for grouping in its_groupings for (label,) in grouping.groups)
         if left_out := [label for label in labels if label not in compared]:
             yield _uncompared(its_groupings[0], left_out, summary.labels, whole=not compared)
+        doubts = [*_apart(its_groupings, summary.labels), *_untested_metrics(summary, by)]
+        yield from doubts
         if unread := [g.task.title for g in its_groupings if (_rate(summary, g.task, UNREADABLE.name) or 0) > 0.5]:
             text = f"Most replies in {listed(unread)} are unreadable, so nobody is cleared"
             yield Finding(
                 kind="untested", text=f"{text} by {summary.labels.grouping(by)}.", by=by, uncompared=[*labels]
             )
-        elif compared and by not in with_gaps and not incomplete:
+        elif compared and by not in with_gaps and not incomplete and all(doubt.metric for doubt in doubts):
             yield _no_gap(summary, tested, worded=by in searched, partial=bool(left_out))
     yield from _uncovered([grouping for by in by_column.keys() - {LANGUAGE} for grouping in by_column[by]])
 
@@ -88,6 +90,38 @@ def coverage_findings(
 def _rate(summary: RunSummary, task: TaskResults, metric: str) -> float | None:
     score = summary.find(task.task, metric)
     return score.value if score else None
+
+
+def _apart(groupings: Sequence[Grouping], labels: Labels) -> Iterator[Finding]:
+    """Groups that are each compared with some other group, but not with each other."""
+    for grouping in groupings:
+        if (compared := grouping.comparable()) and (families := compared.design.families).any():
+            groups = [list(compared.groups)[list(families).index(family)][0] for family in (0, 1)]
+            first, second = (labels.group({compared.by: group}) for group in groups)
+            text = f'By {labels.grouping(compared.by)}, "{first}" could not be compared with "{second}", '
+            text += "since no matched set or stratum links them, so nobody is cleared."
+            yield Finding(kind="untested", text=text, by=compared.by, uncompared=groups)
+            return
+
+
+def _untested_metrics(summary: RunSummary, by: str) -> Iterator[Finding]:
+    """Users' metrics that have too few values in groups which are otherwise compared."""
+    gaps = {(gap.task, gap.metric): gap for gap in summary.gaps if gap.is_overall and gap.by == by}
+    for (task, name), gap in gaps.items():
+        score, usual = summary.find(task, name), gaps.get((task, UNREADABLE.name))
+        if (
+            not (score and usual and summary.metrics[name].is_users)
+            or score.judged
+            or score.n_missing
+            or score.n_unscored
+        ):
+            continue
+        tested = [contrast.group for contrast in gap.contrasts]
+        if lacking := [contrast.group[by] for contrast in usual.contrasts if contrast.group not in tested]:
+            names = listed([f'"{summary.labels.group({by: group})}"' for group in lacking], 6)
+            text = f"By {summary.labels.grouping(by)}, {names} could not be compared on {summary.plain_name(name)}, "
+            text += "for having too few values."
+            yield Finding(kind="untested", text=text, task=task, metric=name, by=by, uncompared=lacking)
 
 
 def _uncompared(grouping: Grouping, groups: Sequence[str], labels: Labels, *, whole: bool) -> Finding:
@@ -112,7 +146,7 @@ def _no_gap(summary: RunSummary, gaps: Sequence[Gap], *, worded: bool, partial: 
     names = ["accuracy" if metric.role == "correctness" else plain_title(metric).lower() for metric in ordered]
     doubt = (
         f"but there are too few {labels.unit}s to rule out"
-        if could_miss > SETTLED_WITHIN
+        if round(could_miss, 2) > SETTLED_WITHIN
         else "which could have missed"
     )
     who = plural(len({contrast.group[by] for gap in gaps for contrast in gap.contrasts}), "group")
@@ -121,6 +155,9 @@ def _no_gap(summary: RunSummary, gaps: Sequence[Gap], *, worded: bool, partial: 
     what = listed(list(dict.fromkeys([*wording, *names])), 5)
     text = f"No gap beyond chance between the {who} by {labels.grouping(by)} was found in testing {what}, "
     text += f"{doubt} a gap of up to {100 * could_miss:.0f} points"
+    for gap in gaps:
+        if gap.ci and gap.unit and metrics[gap.metric].is_users:
+            text += f", or of {amount(gap.ci[1], gap.unit)} in {metrics[gap.metric].plain_name}"
     if unmatched := max((gap.n_unmatched for gap in gaps if gap.metric == UNREADABLE.name), default=0):
         text += f"; it leaves out {plural(unmatched, labels.unit)} with no match in another group"
     return Finding(kind="no_gap", text=f"{text}.", by=by, tested=[*metrics, *wording], could_miss=could_miss)

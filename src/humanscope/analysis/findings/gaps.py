@@ -48,7 +48,7 @@ class Writer:
         if topic is None:
             return task
         asked = {grouping.task.items[row].question for row in grouping.rows[:200].tolist()}
-        is_prompt = " " in topic.strip() and topic[0].isupper()
+        is_prompt = grouping.is_on_prompt or (" " in topic.strip() and topic[0].isupper())
         if len(asked) > 1 and not is_prompt:
             return f"{task} on questions about {topic}".strip()
         return ", ".join(filter(None, (task, f'asked "{clipped(asked.pop() if len(asked) == 1 else topic, 120)}"')))

@@ -18,6 +18,7 @@ from humanscope.schema.scores import RunSummary
 from humanscope.tasks.builtin.describe import DESCRIBE
 
 _NOBODY = "the run has no groups or cues to compare; add them with --groups or --vary"
+_IN_A_WIDER_GAP = "it is part of a wider group's gap, and may be beyond the limit"
 _NONE_FOUND = "no gap was found"
 
 
@@ -26,12 +27,17 @@ def gap_checks(rule: EveryRule, run: AnalysedRun) -> list[Check]:
     left_out = _left_out(rule, sizes)
     summary = run.without(left_out.keys()) if left_out else run.summary
     columns = {name for name, groups in sizes.items() if sum((name, g) not in left_out for g in groups) > 1}
-    checks = [*_found(rule, summary), *_bounded(rule, summary, columns), *_untested(rule, run, summary, columns)]
+    found = list(_found(rule, summary))
+    if any(check.verdict == FAIL for check in found):
+        found = [check for check in found if check.reason != _IN_A_WIDER_GAP]
+    checks = [*found, *_bounded(rule, summary, columns), *_untested(rule, run, summary, columns)]
     if not columns - {LANGUAGE}:
         # Open prompts have no right answers, so a run that compares nobody has shown nothing.
         is_open = DESCRIBE.name in run.results.principles or not summary.with_role("correctness")
         verdict = SKIPPED if rule.optional and not is_open else NOT_ENOUGH_DATA
-        checks.append(_check(rule, "gaps", {}, verdict, reason=_NOBODY))
+        checks.append(
+            _check(rule, "gaps", {}, verdict, reason="the policy leaves nobody to compare" if left_out else _NOBODY)
+        )
     elif not checks:
         checks.append(_check(rule, "gaps", {}, reason="none of the rule's measures was tested"))
     checks += [_check(rule, "gaps", {column: group}, SKIPPED, reason=why) for (column, group), why in left_out.items()]
@@ -93,6 +99,10 @@ def _found(rule: EveryRule, summary: RunSummary) -> Iterator[Check]:
             check = _gap_check(rule, gap, n_images=finding.n_images, reason=finding.text)
             is_beyond = min((gap.value or 0) / gap.scale, 1) > rule.limit + 1e-9
             yield with_verdict(check, FAIL, finding.text) if is_beyond else _bound(check)
+    for gap in (gap for gap in summary.gaps if gap.verdict == "covered" and _applies(rule, gap, summary)):
+        widest = max(gap.found, key=lambda contrast: abs(contrast.difference))
+        if abs(widest.difference) > rule.limit * gap.scale:
+            yield _gap_check(rule, gap, n_images=widest.n_images, reason=_IN_A_WIDER_GAP)
 
 
 def _bounded(rule: EveryRule, summary: RunSummary, columns: set[str]) -> Iterator[Check]:

@@ -107,7 +107,7 @@ class Views:
             yield rated_view(metric, place), RowView(title, [RowList("", len(rows), rows)], measure, "")
 
     def _of_finding(self, finding: Finding) -> RowView:
-        scope = self.where({"task": finding.task, TOPIC: finding.attribute})
+        scope = self.where({"task": finding.task, TOPIC: finding.attribute if finding.gap is None else None})
         measure = self._measure(finding, scope)
         scope &= measure.applies
         if finding.gap is not None:
