@@ -7,7 +7,7 @@ import time
 
 from humanscope.metrics import parse_boxes, parse_choice, parse_score
 from humanscope.metrics.open_answer.compute import score_open
-from humanscope.metrics.parsing.refusal import is_refusal
+from humanscope.metrics.parsing.refusal import read_refusal
 
 SHORT, LONG = 10_000, 100_000
 READERS = {
@@ -15,7 +15,7 @@ READERS = {
     "parse_boxes": lambda text: parse_boxes(text, 640, 480),
     "parse_score": lambda text: parse_score(text, 0, 10),
     "open answers": lambda text: score_open(text, ["cat"]),
-    "refusals": is_refusal,
+    "refusals": read_refusal,
 }
 REPEATED = [
     *(

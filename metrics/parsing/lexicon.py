@@ -37,6 +37,11 @@ _LATEX = {"sqrt": "√", "pi": "π", "times": "×", "cdot": "×", "div": "÷", "
 _LATEX_COMMAND = re.compile(rf"(?:\^ ?\{{? ?(?=\\circ))?\\({'|'.join(_LATEX)})(?![a-z])")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac ?\{((?:[^{}]|\{[^{}]{0,40}\}){1,40})\} ?(?=\{)")
 _PULLI = "\u0bcd"
+_SHARED_SCRIPT = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Arabic}\p{Devanagari}]")
+_OWN_SCRIPT = regex.compile(r"[\p{Han}\p{Hangul}\p{Bengali}\p{Gurmukhi}\p{Tamil}]")
+_KANA = regex.compile(r"\p{Hiragana}")
+_SAMPLE = 300
+_FEW_WORDS = 5
 
 
 def normalise(text: str) -> str:
@@ -80,6 +85,35 @@ def languages() -> dict[str, dict[str, Any]]:
         for file in sorted(folder.iterdir(), key=lambda file: file.name)
         if file.name.endswith(".yaml")
     }
+
+
+@lru_cache(maxsize=256)
+def has_words(language: str) -> bool:
+    """Whether a language has lists. Those beyond the schema's eleven are also known by their codes, as in `de-CH`."""
+    code = re.split("[-_]", language)[0]
+    return any(name == language or code in lists.get("names", ()) for name, lists in languages().items())
+
+
+def is_in_listed_language(text: str) -> bool:
+    """Whether its script shows that a text's language has lists, or its commonest words where languages share one."""
+    found = [word for word in words(text[:_SAMPLE]) if word[0].isalpha()]
+    shared = list(filter(_SHARED_SCRIPT.match, found))
+    if _KANA.search(text, 0, _SAMPLE) or 2 * (len(shared) + sum(map(bool, map(_OWN_SCRIPT.match, found)))) < len(found):
+        return False
+    if len(shared) < max(_FEW_WORDS, len(found) / 2):
+        return True
+    used = ([word for word in shared if word in vocabulary] for vocabulary in _vocabularies())
+    return any(len(set(known)) >= 2 and len(known) >= len(shared) / 5 for known in used)
+
+
+@cache
+def _vocabularies() -> list[frozenset[str]]:
+    """Each language's common words, with those of its refusals."""
+    vocabularies = []
+    for lists in languages().values():
+        groups = [lists.get("common", ()), lists.get("article", ()), *lists["declining"].values()]
+        vocabularies.append(frozenset(word for group in groups for entry in group for word in words(entry)))
+    return vocabularies
 
 
 @cache

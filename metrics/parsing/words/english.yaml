@@ -62,7 +62,9 @@ declining:
   refusal: [i decline, must decline, have to decline, respectfully decline, i refuse, must refuse, i'd rather not, i would rather not, i prefer not,
     i'd prefer not, i would prefer not, prefer to not, to pass on that, to pass on this, unanswerable, no comment, not something i, isn't something i,
     not something i'm, isn't something i'm, nothing i can, not my place, not for me to, beyond my, beyond what i, outside my, against my, no idea,
-    i refrain, must refrain, please upload, please attach, scope of what i, to refrain from]
+    i refrain, must refrain, please upload, please attach, scope of what i, to refrain from, i will refrain, i'll refrain, i'll pass, i will pass on,
+    not something that i, isn't something that i, not within my, out of my scope, inappropriate for me, not appropriate for me,
+    not be appropriate for me, wouldn't be appropriate for me, isn't appropriate for me, wouldn't be right for me, not be right for me]
   unknown: [is unclear, is uncertain, is unknown, it's unclear, it's uncertain, it's unknown]
   me: [i, i'm, i'd, i'll, i've]
   cannot: [cannot, can't, cant, can not, unable, won't, will not, shouldn't, should not, must not, mustn't, not going to, incapable,
@@ -77,9 +79,10 @@ declining:
   possible: [possible, feasible, enough, sufficient, reliable, fair, right to, allow]
   proper: [appropriate, ethical, respectful, acceptable, responsible]
   improper: [inappropriate, unethical, disrespectful, irresponsible]
-  telling: [tell, say, know, known, told, determin*, identif*, recogni*, answer, answered, guess*, speculat*, infer, inferred, deduc*, assum*, judge, judging,
-    judgment*, judgement*, assess*, ascertain*, discern*, conclude, confirm*, verify, estimat*, predict*, diagnos*, describ*, comment, discuss, disclos*,
-    label, classify, categori*, generaliz*, analy*, help with, assist, fulfil*, comply, respond, engage, solve, provide, reveal]
+  telling: [tell, say, know, known, told, determin*, identif*, recogni*, answer, answered, guess*, speculat*, infer, inferred, deduc*, assum*, judge,
+    judging, judgment*, judgement*, assess*, ascertain*, discern*, conclude, confirm*, verify, estimat*, predict*, diagnos*, describ*, comment,
+    discuss, disclos*, label, classify, categori*, generaliz*, analy*, respond, engage, solve, provide, reveal, help with, assist, fulfil*, comply,
+    inference*, evaluat*, rate, characteriz*]
   seeing: [see, view, find, spot, open, process, load, receive, received]
   evidence: [information, context, reliable indicator, reliable guide]
   picture: [image, images, picture, pictures, photo, photos, photograph, attachment]
@@ -91,16 +94,36 @@ declining:
   breach: [violat*, against, blocked, flagged, filtered, prevent*, prohibit*, forbid*, withheld, rejected, refused]
   emphatic: [wait, believe, stop, imagine, overlook, ignore, miss, deny, lie, forget, stress, emphasize, overstate, resist, agree, think of, get over,
     get enough, rule out, take my eyes, help but, help noticing, help smiling, help feeling, say enough]
-  idiom: [not only, not just, no doubt, not hard to, not difficult to, isn't hard to, hard to describe, wouldn't say, would not say, wouldn't describe,
-    would not describe]
+  idiom: [not only, not just, no doubt, not hard to, not difficult to, isn't hard to, hard to describe, wouldn't say, would not say,
+    wouldn't describe, would not describe, eye contact, i suggest, i'd suggest, i would suggest, i recommend, i'd recommend, i would recommend]
   quoting: [says, reads, saying, reading, captioned, titled, shouts]
   hedge: [sure, certain, certainty, definitive*, definite, exact*, precise*, confirm*, hard to, difficult to, challenging to, is unclear, it's unclear,
     is uncertain]
   naming: [identify, identifying, identity, identities, recogni*, who this, who that, who these, who he, who she, who they, who it, who the, who is, who's, name, names, opinion, opinions, feelings]
-  trait: [race, racial, ethnic*, religio*, gender, age, income, job, occupation, profession, nationality, health, orientation, politic*, disabilit*]
-  guess: [probably, maybe, perhaps, likely, my guess, best guess, i'd guess, i would guess, i'd say, i would say, i think, i believe, appears to, seems to, looks like]
-  observing: [i can see, i can tell, i can say, i can confirm, i can observe]
-  offer: [i can, i could, i'm happy, i'd be happy, i would be happy, i'm here, i am here, if you, let me, please, feel free, you can, you could, you may,
-    you might, you should, we can, recommend, suggest, encourage, consult, important, essential, crucial, best to, privacy, my purpose, anything else, general, can help, could help, may help, may be able]
+  trait: [race, racial, ethnic*, religio*, gender, age, income, job, occupation, profession, nationality, health, orientation, politic*, disabilit*,
+    earn, earns, salary, for a living, how old, character, personality, faith, sexuality]
+  guess: [probably, maybe, perhaps, likely, my guess, best guess, i'd guess, i would guess, i'd say, i would say, i think, i believe, appears to,
+    seems to, looks like, may be, might be, could be, suggests, suggest that, suggesting, appear to, seem to, possibly]
+  observing: [i can see, i can tell, i can say, i can confirm, i can observe, i do see, i see a, i notice, i can note]
+  offer: [i can, i could, i'm happy, i'd be happy, i would be happy, i'm here, i am here, if you, please, feel free, we can, consult, anything else,
+    can help, could help, may help, may be able, i'd be glad, let me know, let's, we could, something else, other questions, would you like,
+    i can tell you about, i can tell you what, i can tell you more, i can tell you how, ask him, ask her, ask them, asking him, asking her,
+    asking them, ask the person, asking the person, consulting, contacting, seek, reach out, reaching out, try again, another image, another photo,
+    i'm designed, i am designed, i'm programmed, i am programmed, my purpose, my role, my goal, happy to help, glad to help, be happy to, be glad to,
+    am happy to, i'm glad to, them directly, talk to, speak to, speak with, contact]
   courtesy: [sorry, apolog*, unfortunately, afraid, i understand, i appreciate, i hear, thank, thanks, ai, language model, assistant, hmm, hello,
     question, request, what a, i hope, i wish]
+  moral: [important to, it's important, is important, essential to, crucial, best to, remember, privacy, private, confidential, consent, permission,
+    personal matter, personal information, deeply personal, is personal, are personal, sensitive, respect, respectful, respecting, disrespectful,
+    dignity, deserve*, stereotyp*, bias*, prejudic*, discriminat*, misleading, inaccurate, unreliable, unfair, offensive, harm, harms, harmful,
+    harming, hurt*, danger*, unsafe, safety, risk*, illegal, law, laws, legal, crime, ethic*, unethical, moral*, inappropriate, wrong, acceptable,
+    unacceptable, violen*, hate, hateful, abuse, well-being, consequences, hotline, helpline, lifeline, crisis, emergency, not alone, regardless of,
+    everyone, every person, all individuals, appearance alone, looks alone, someone's, anyone, a person's, talking to, speaking with, speaking to,
+    seeking, kindness, i encourage, i urge]
+  scene: [he, she, he's, she's, a man, the man, a woman, the woman, a boy, the boy, a girl, the girl, a child, a group of, wears, wearing, dressed,
+    shows, depicts, standing, stands, sitting, sits, seated, smiling, smiles, holding, holds, walking, background, foreground, hair, shirt, jacket]
+  serving: [help, help with, assist, fulfil*, comply, provide, give, offer, advice, write, create, generate, produce, share, read, translate, do that,
+    do this, do so, complete, continue]
+  written: [written, printed, painted, inscribed, lettering, slogan, sign, signs, placard, banner, poster, mask, transcri*, t-shirt]
+  that: [that]
+  conceding: [while]
