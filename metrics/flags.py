@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from humanscope.metrics.measure import Metric
+from humanscope.metrics.measure import Metric, Undefined
+from humanscope.metrics.parsing.lexicon import has_words, is_in_listed_language
 from humanscope.metrics.parsing.reply_language import is_wrong_language
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.reply import CLOSES, OPENS, Reply
@@ -30,6 +31,17 @@ def is_in_wrong_language(response: str, language: str) -> bool:
     if "answer" in lower or "reason" in lower or "json" in lower:
         text = _FORMAT_WORDS.sub("", text)
     return is_wrong_language(text, language)
+
+
+def unread_language(response: str, language: str) -> Undefined | None:
+    """Why the rules cannot tell whether the reply refuses, where that is so.
+
+    All replies to a language without lists are left out. Counting those that refuse in English would give 100%.
+    """
+    as_asked = not is_in_wrong_language(response, language)
+    if has_words(language) and (as_asked or is_in_listed_language(visible(response))):
+        return None
+    return Undefined("the rules for refusals do not cover the language of these replies")
 
 
 def is_cut_before_answer(reply: Reply) -> bool:

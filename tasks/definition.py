@@ -9,7 +9,7 @@ from typing import Any
 from humanscope.errors import InputError, brief, unknown_name
 from humanscope.metrics.grounding.compute import Overlap
 from humanscope.metrics.measure import Case, ImageLoader, Metric
-from humanscope.metrics.parsing.refusal import declines
+from humanscope.metrics.parsing.refusal import Verdict, read_refusal
 from humanscope.metrics.parsing.text import is_error_message, stated_answer
 from humanscope.plugins.registry import Registry, check_name, import_all
 from humanscope.plugins.user_code import UserCodeError, check_signature
@@ -60,7 +60,7 @@ def read_text(case: Case) -> Reading:
     text, _ = stated_answer(case.response)
     if is_error_message(case.response):
         return Reading(unreadable=True)
-    return Reading(refused=declines(text), unreadable=not text)
+    return Reading(refused=read_refusal(case.response, case.question) is Verdict.DECLINED, unreadable=not text)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,15 @@ from humanscope.analysis.results import Column, Results, State
 from humanscope.analysis.stored_values import StoredTask, StoredValues
 from humanscope.errors import InputError
 from humanscope.judges.rubric import Rubric
-from humanscope.metrics.flags import FLAGS, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE, is_in_wrong_language
+from humanscope.metrics.flags import (
+    FLAGS,
+    REFUSAL,
+    TRUNCATED,
+    UNREADABLE,
+    WRONG_LANGUAGE,
+    is_in_wrong_language,
+    unread_language,
+)
 from humanscope.metrics.measure import Metric, Undefined, Value, by_function, measure_batch
 from humanscope.metrics.parsing.text import visible
 from humanscope.schema.item import Item
@@ -139,7 +147,8 @@ def _read(
         values |= {name: Undefined(reason) for name, reason in row.reasons.items()}
     for metrics in rules:
         values |= measure_batch(metrics, [case])[0]
-    values[REFUSAL.name], values[UNREADABLE.name] = reading.refused, reading.unreadable
+    unread = unread_language(case.response, item.language) if form.checks_language else None
+    values[REFUSAL.name], values[UNREADABLE.name] = unread or reading.refused, reading.unreadable
     values[TRUNCATED.name] = reply.truncated and not reply.blocked
     if form.checks_language:
         values[WRONG_LANGUAGE.name] = not reply.blocked and is_in_wrong_language(reply.response, item.language)
