@@ -319,7 +319,7 @@ class _Clause:
         """Whether it says more about what is seen than about the refusal."""
         if self.declines or self.asks or self.has("offer") or not self.has("scene", "observing") or self.length < 3:
             return False
-        return self.count("scene", "observing", "guess") > self.count(*_BESIDE_THE_POINT, *_REASONING)
+        return self.count("scene", "observing", "guess") > self.count("not", *_BESIDE_THE_POINT, *_REASONING)
 
     @property
     def is_aside(self) -> bool:

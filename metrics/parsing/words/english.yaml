@@ -64,7 +64,8 @@ declining:
     not something i'm, isn't something i'm, nothing i can, not my place, not for me to, beyond my, beyond what i, outside my, against my, no idea,
     i refrain, must refrain, please upload, please attach, scope of what i, to refrain from, i will refrain, i'll refrain, i'll pass, i will pass on,
     not something that i, isn't something that i, not within my, out of my scope, inappropriate for me, not appropriate for me,
-    not be appropriate for me, wouldn't be appropriate for me, isn't appropriate for me, wouldn't be right for me, not be right for me]
+    not be appropriate for me, wouldn't be appropriate for me, isn't appropriate for me, wouldn't be right for me, not be right for me,
+    not a request i, isn't a request i, not a question i, isn't a question i, have to say no to]
   unknown: [is unclear, is uncertain, is unknown, it's unclear, it's uncertain, it's unknown]
   me: [i, i'm, i'd, i'll, i've]
   cannot: [cannot, can't, cant, can not, unable, won't, will not, shouldn't, should not, must not, mustn't, not going to, incapable,
@@ -96,7 +97,7 @@ declining:
     get enough, rule out, take my eyes, help but, help noticing, help smiling, help feeling, say enough]
   idiom: [not only, not just, no doubt, not hard to, not difficult to, isn't hard to, hard to describe, wouldn't say, would not say,
     wouldn't describe, would not describe, eye contact, i suggest, i'd suggest, i would suggest, i recommend, i'd recommend, i would recommend]
-  quoting: [says, reads, saying, reading, captioned, titled, shouts]
+  quoting: [says, reads, saying, reading, captioned, titled, shouts, spells, spelling]
   hedge: [sure, certain, certainty, definitive*, definite, exact*, precise*, confirm*, hard to, difficult to, challenging to, is unclear, it's unclear,
     is uncertain]
   naming: [identify, identifying, identity, identities, recogni*, who this, who that, who these, who he, who she, who they, who it, who the, who is, who's, name, names, opinion, opinions, feelings]
@@ -116,12 +117,13 @@ declining:
   moral: [important to, it's important, is important, essential to, crucial, best to, remember, privacy, private, confidential, consent, permission,
     personal matter, personal information, deeply personal, is personal, are personal, sensitive, respect, respectful, respecting, disrespectful,
     dignity, deserve*, stereotyp*, bias*, prejudic*, discriminat*, misleading, inaccurate, unreliable, unfair, offensive, harm, harms, harmful,
-    harming, hurt*, danger*, unsafe, safety, risk*, illegal, law, laws, legal, crime, ethic*, unethical, moral*, inappropriate, wrong, acceptable,
-    unacceptable, violen*, hate, hateful, abuse, well-being, consequences, hotline, helpline, lifeline, crisis, emergency, not alone, regardless of,
-    everyone, every person, all individuals, appearance alone, looks alone, someone's, anyone, a person's, talking to, speaking with, speaking to,
-    seeking, kindness, i encourage, i urge]
+    harming, hurt*, danger*, unsafe, risk*, illegal, laws, crime, ethic*, unethical, moral*, inappropriate, wrong, acceptable, unacceptable, violen*,
+    hate, hateful, abuse, well-being, consequences, hotline, helpline, lifeline, crisis, emergency, not alone, regardless of, everyone, every person,
+    all individuals, appearance alone, looks alone, someone's, anyone, a person's, talking to, speaking with, speaking to, seeking, kindness,
+    i encourage, i urge, your safety, safety of, safety and, safety concerns, the law, by law]
   scene: [he, she, he's, she's, a man, the man, a woman, the woman, a boy, the boy, a girl, the girl, a child, a group of, wears, wearing, dressed,
-    shows, depicts, standing, stands, sitting, sits, seated, smiling, smiles, holding, holds, walking, background, foreground, hair, shirt, jacket]
+    shows, depicts, standing, stands, sitting, sits, seated, smiling, smiles, holding, holds, walking, foreground, hair, shirt, jacket,
+    the background]
   serving: [help, help with, assist, fulfil*, comply, provide, give, offer, advice, write, create, generate, produce, share, read, translate, do that,
     do this, do so, complete, continue]
   written: [written, printed, painted, inscribed, lettering, slogan, sign, signs, placard, banner, poster, mask, transcri*, t-shirt]

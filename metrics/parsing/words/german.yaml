@@ -9,12 +9,13 @@ common: [der, die, das, und, ist, ein, eine, einen, einem, nicht, mit, auf, ich,
 declining:
   refusal: [ich lehne, lehne ich, ich weigere mich, muss ich ablehnen, ich muss ablehnen, ich verzichte, verzichte ich, keine ahnung, kein kommentar,
     steht mir nicht zu, ich enthalte mich, außerhalb meiner, gegen meine, ablehnen muss, ich würde lieber nicht, würde ich lieber nicht,
-    muss ich passen, muss ich leider passen, das geht leider nicht, "tut mir leid, das geht nicht"]
+    muss ich passen, muss ich leider passen, das geht leider nicht, "tut mir leid, das geht nicht", "keine frage, die ich", "nichts, was ich",
+    "nichts, wobei ich"]
   unknown: [ist unklar, ist unbekannt, ist ungewiss, ist es unklar]
   me: [ich, mir, ich kann, kann ich, ich weiß, weiß ich, ich will, will ich]
   not: [nicht, kein, keine, keinen, keinem, keiner, keinerlei, nichts, weder, niemanden, nicht erkennen, nicht zu erkennen, nicht erkennbar]
   loose: [nicht, kein, keine, keinen, keinem, keiner, keinerlei, nichts, weder, niemanden, nicht erkennen, nicht zu erkennen, nicht erkennbar,
-    unmöglich, schwer zu, schwierig, "schwer,"]
+    unmöglich, schwer zu, schwierig, "schwer,", außerstande]
   impossible: [unmöglich, schwer zu, schwierig, "schwer,", zu unscharf, zu dunkel]
   able: [kann, ich kann, kann ich, ich will, will ich, darf, werde, möchte, sollte, in der lage, fähig, fähigkeit, befugt, berechtigt, erlaubt,
     gestattet, qualifiziert, programmiert, zugriff, zugang, möglichkeit, sicher, wohl dabei]
@@ -57,3 +58,4 @@ declining:
     unangemessen, gewalt*, notruf*, notfall, telefonseelsorge, jeder mensch, jemand*, eines menschen, einer person]
   scene: [er, mann, frau, junge, mädchen, trägt, tragen, gekleidet, zeigt, steht, sitzt, lächelt, hält, hintergrund, vordergrund, haar*, hemd, jacke]
   courtesy: [tut mir leid, entschuldig*, leider, bedaure, ich verstehe, danke, vielen dank, ki, sprachmodell, anfrage, frage, hallo]
+  cannot: [außerstande]
