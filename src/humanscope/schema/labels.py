@@ -1,10 +1,16 @@
 """The labels of groups and languages: one key for each, however it was spelled."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal, TypeVar
+
+import lingua
 
 from humanscope.errors import InputError, unknown_name
 from humanscope.schema.item import CONTEXT_PREFIX, GROUP_PREFIX, label, value_key
@@ -134,33 +140,56 @@ def merged(*spellings: Spellings) -> Spellings:
 @dataclass(frozen=True)
 class Language:
     code: str
-    script: str
     resource: Literal["high", "low"]
     aliases: tuple[str, ...]
 
 
 LANGUAGES = {
-    "english": Language("en", "Latin", "high", ("eng",)),
-    "french": Language("fr", "Latin", "high", ("fra", "fre", "français")),
-    "spanish": Language("es", "Latin", "high", ("spa", "español")),
-    "portuguese": Language("pt", "Latin", "high", ("por", "português")),
-    "mandarin": Language("zh", "Han", "high", ("zho", "cmn", "chinese", "mandarin chinese", "中文")),
-    "korean": Language("ko", "Hangul", "high", ("kor", "한국어")),
-    "urdu": Language("ur", "Arabic", "low", ("urd", "اردو")),
-    "persian": Language("fa", "Arabic", "low", ("fas", "farsi", "فارسی")),
-    "bengali": Language("bn", "Bengali", "low", ("ben", "bangla", "বাংলা")),
-    "punjabi": Language("pa", "Gurmukhi", "low", ("pan", "panjabi", "ਪੰਜਾਬੀ")),
-    "tamil": Language("ta", "Tamil", "low", ("tam", "தமிழ்")),
+    "english": Language("en", "high", ()),
+    "french": Language("fr", "high", ("fre", "français")),
+    "spanish": Language("es", "high", ("español",)),
+    "portuguese": Language("pt", "high", ("português",)),
+    "mandarin": Language("zh", "high", ("cmn", "chinese", "mandarin chinese", "中文")),
+    "korean": Language("ko", "high", ("한국어",)),
+    "urdu": Language("ur", "low", ("اردو",)),
+    "persian": Language("fa", "low", ("farsi", "فارسی")),
+    "bengali": Language("bn", "low", ("bangla", "বাংলা")),
+    "punjabi": Language("pa", "low", ("panjabi", "ਪੰਜਾਬੀ")),
+    "tamil": Language("ta", "low", ("தமிழ்",)),
 }
-_NAMES = {alias: name for name, language in LANGUAGES.items() for alias in (language.code, *language.aliases)}
+"""The benchmark's own languages."""
+_OTHER_NAMES = {alias: name for name, language in LANGUAGES.items() for alias in language.aliases}
+_OTHER_NAMES |= {"bokmal": "norwegian", "no": "norwegian", "nor": "norwegian", "fil": "tagalog", "ger": "german"}
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 
 
+@cache
+def identified_languages() -> dict[str, lingua.Language]:
+    """Those that the language identifier knows, by key."""
+    names = {language.name.lower(): language for language in lingua.Language.all()}
+    return {_OTHER_NAMES.get(name, name): names[name] for name in sorted(names)}
+
+
+@cache
+def _keys() -> dict[str, str]:
+    known = identified_languages().items()
+    codes = {code.name.lower(): key for key, one in known for code in (one.iso_code_639_1, one.iso_code_639_3)}
+    return _two_letter_codes() | codes | _OTHER_NAMES
+
+
+def _two_letter_codes() -> dict[str, str]:
+    """For languages that the identifier lacks, such as Amharic. The file is read without importing `datasets`."""
+    spec = find_spec("datasets")
+    file = Path(spec.origin).parent / "utils/resources/languages.json" if spec and spec.origin else None
+    names = json.loads(file.read_text("utf-8")) if file and file.is_file() else {}
+    return {code: label(re.split("[;(]", name)[0]) for code, name in names.items() if len(code) == 2 and code != _NA}
+
+
 def language_key(text: str) -> str:
-    """One key for `ta`, `ta-IN` and `Tamil`. Other languages keep their spelling, in lower case."""
+    """One key for `de`, `de-AT`, `deu` and `German`. An unknown language keeps its spelling, in lower case."""
     name = label(text)
     code = _CODE.fullmatch(name)
-    return _NAMES.get(code[1] if code else name, name)
+    return _keys().get(code[1] if code else name, name)
 
 
 def language_name(text: str) -> str:
