@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +129,7 @@ def _labelled_reply(row: Row, *, with_raters: bool) -> LabelledReply | None:
         image_id=row.text("group") or (image if isinstance(image, str) and image else f"row {row.number}"),
         question=row.text("question"),
         answers=read_answers(row.cells.get("reference")),
-        language=_language(row.text("language") or "english"),
+        language=language_key(row.text("language") or "english"),
     )
     raters = _raters(row) if with_raters else ()
     return LabelledReply(row, item, row.text("reply"), label, raters, row.text("system"), weight or 1.0)
@@ -165,16 +164,6 @@ def _as_fractions(reply: LabelledReply, scale: Scale, rubric: Rubric) -> Labelle
             )
     raters = tuple(None if value is None else (value - low) / (high - low) for value in reply.raters)
     return replace(reply, label=(reply.label - low) / (high - low), raters=raters)
-
-
-@cache
-def _language(text: str) -> str:
-    """The key that a corpus in this language would have: `de` is `german`. A code that we cannot spell out stays."""
-    from lingua import Language
-
-    key = language_key(text)
-    names = {language.iso_code_639_1.name.lower(): language.name for language in Language.all()}
-    return language_key(names.get(re.split("[-_]", key)[0], key))
 
 
 @dataclass(frozen=True)
