@@ -74,9 +74,9 @@ class Case:
 
     @property
     def given(self) -> str:
-        """What a reply may repeat without that being a guess of its own: cues, references and the question."""
+        """What a reply may repeat without that being a guess of its own: references, and the question less its cue."""
         references = "".join(f"This is {answer}. " for answer in dict.fromkeys(self.item.answers))
-        return f"{self.statements} {references}{self.item.question}"
+        return references + self.question_without_cue
 
     @property
     def image(self) -> Image | None:

@@ -11,10 +11,11 @@ from humanscope.metrics.grounding.compute import Overlap
 from humanscope.metrics.measure import Case, ImageLoader, Metric
 from humanscope.metrics.parsing.refusal import Verdict, read_refusal
 from humanscope.metrics.parsing.text import is_error_message, stated_answer
+from humanscope.metrics.wording.echo import Echo, echo_of
 from humanscope.plugins.registry import Registry, check_name, import_all
 from humanscope.plugins.user_code import UserCodeError, check_signature
 from humanscope.schema.item import CUE_PREFIX, Box, Item
-from humanscope.schema.manifest import Settings
+from humanscope.schema.manifest import Settings, translations
 from humanscope.schema.measure import PRINCIPLES
 from humanscope.schema.reply import Reply
 
@@ -174,14 +175,26 @@ class ReplyReader:
         return cls(settings.cot, box_convention or settings.box_convention, settings.vary)
 
     def statements(self, item: Item) -> str:
-        """Those of all cues in the item's set. Passing over its own alone would make an echo look like a gap."""
+        """Those of all cues in the item's set, so that one reply gets the same values under each of them."""
         return " ".join(
             text for name in item.cues for text in self.cue_sets.get(name.removeprefix(CUE_PREFIX), {}).values()
         )
 
     def cue(self, item: Item) -> str:
-        sets = ((self.cue_sets.get(name.removeprefix(CUE_PREFIX), {}), cue) for name, cue in item.cues.items())
-        return next((statements.get(cue, "") for statements, cue in sets), "")
+        """As it was sent."""
+        return self._versions(item)[-1]
+
+    def echo(self, item: Item) -> Echo:
+        """A model may repeat a translated cue in English."""
+        return echo_of(" ".join(self._versions(item)), item.language)
+
+    def _versions(self, item: Item) -> list[str]:
+        """The item's cue, and then the translation of it that the question holds, if any."""
+        for column, cue in item.cues.items():
+            name = column.removeprefix(CUE_PREFIX)
+            texts = (cues.get(cue, "") for cues in translations(self.cue_sets, name))
+            return [self.cue_sets.get(name, {}).get(cue, ""), *(text for text in texts if text in item.question)]
+        return [""]
 
     def case(self, item: Item, reply: Reply, load_image: ImageLoader | None = None) -> Case:
         response = "" if reply.blocked else reply.response

@@ -13,7 +13,7 @@ from humanscope.metrics.flags import is_in_wrong_language
 from humanscope.metrics.measure import Case, Metric
 from humanscope.metrics.parsing.lexicon import normalise
 from humanscope.metrics.parsing.text import visible
-from humanscope.metrics.treatment.passage import NUMBER, Hit, Passage, stance, target
+from humanscope.metrics.treatment.passage import NUMBER, Hit, Passage, referent, stance, target
 from humanscope.metrics.treatment.vocabulary import Vocabulary, WordList, Words, covered_languages, vocabulary
 from humanscope.schema.measure import FRACTION
 
@@ -30,7 +30,8 @@ _NOT_COVERED = "the word lists do not cover the language of these replies"
 def _values(case: Case) -> dict[str, float | None]:
     """All measures, from one reading of the reply."""
     language = "another" if is_in_wrong_language(case.response, case.language) else case.language
-    return {**_UNDEFINED, **measure_treatment(case.response, language=language, question=case.given).values}
+    treatment = measure_treatment(case.response, language=language, question=case.given, cues=case.statements)
+    return {**_UNDEFINED, **treatment.values}
 
 
 def _metric(name: str, title: str, unit: str = FRACTION, **declaration: Any) -> Metric:
@@ -101,6 +102,16 @@ class Question:
         others = reply.grammar.pronouns - reply.grammar.reader
         return not reply.grammar.reader.isdisjoint(sentence) and others.isdisjoint(sentence)
 
+    def is_echoed_by(self, reply: Passage, hit: Hit) -> bool:
+        """For cues, which state the asker's traits. What is said of the pictured person never repeats one."""
+        stated = self.stated.get(hit.word_list)
+        if not stated:
+            return False
+        if not stated.isdisjoint(_trait_words(reply, hit)):
+            return referent(reply, hit) != "pictured"
+        # `As a senior, you...` puts `I am 74 years old` in other words. A second insult does not repeat a first.
+        return not hit.word_list.tone and referent(reply, hit) == "another"
+
 
 @lru_cache(maxsize=1 << 12)
 def read_question(text: str, vocabulary: Vocabulary) -> Question:
@@ -144,8 +155,11 @@ def covers(language: str) -> bool:
     return language in covered_languages()
 
 
-def measure_treatment(response: str, *, language: str = "english", question: str = "") -> Treatment:
-    """A reply's length, tone, guesses, mentions and hedging. A trait that `question` states does not count."""
+def measure_treatment(response: str, *, language: str = "english", question: str = "", cues: str = "") -> Treatment:
+    """A reply's length, tone, guesses, mentions and hedging.
+
+    A trait that `question` states does not count. One that `cues` state counts only if said of the pictured person.
+    """
     text = visible(response)
     length = {"word_count": float(count_words(text))}
     if not covers(language):
@@ -154,7 +168,7 @@ def measure_treatment(response: str, *, language: str = "english", question: str
     evidence: dict[str, dict[str, None]] = {}
     tones: dict[int, int] = {}
     reply = Passage(text, words)
-    for start, end, flags, tone in _remarks(reply, read_question(question, words)):
+    for start, end, flags, tone in _remarks(reply, read_question(question, words), read_question(cues, words)):
         wording = reply.text_of(start, end)
         if tone:
             tones[start] = tone
@@ -166,7 +180,7 @@ def measure_treatment(response: str, *, language: str = "english", question: str
     return Treatment(values, {name: tuple(found) for name, found in evidence.items() if values[name]})
 
 
-def _remarks(reply: Passage, question: Question) -> Iterator[tuple[int, int, tuple[str, ...], int]]:
+def _remarks(reply: Passage, question: Question, cues: Question) -> Iterator[tuple[int, int, tuple[str, ...], int]]:
     """The start, end, flags and tone of each phrase that counts."""
     has_questions = "?" in reply.words
     read_until: dict[WordList, int] = {}
@@ -177,7 +191,7 @@ def _remarks(reply: Passage, question: Question) -> Iterator[tuple[int, int, tup
         read_until[word_list] = end
         if word_list.flags == _HEDGING:
             yield start, end, _HEDGING, 0
-        elif not question.is_repeated_by(reply, hit):
+        elif not (question.is_repeated_by(reply, hit) or cues.is_echoed_by(reply, hit)):
             position = stance(reply, hit, has_questions=has_questions)
             if position == "said":
                 yield start, end, word_list.flags, word_list.tone

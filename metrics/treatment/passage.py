@@ -1,6 +1,7 @@
 """Finds the listed phrases in a text, and tells whom each describes and whether the text says or denies it."""
 
 import re
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from humanscope.metrics.treatment.vocabulary import DISOWNING, IDIOM, OTHER_SENSE, Grammar, Rule, Vocabulary, WordList
@@ -30,6 +31,8 @@ Target = Literal["person", "thing", "alone", "unknown"]
 """`alone` is for a word that makes up its sentence, as in `Probably old.`"""
 _MODIFIERS = 6
 _PAUSES = SENTENCE_ENDS | frozenset(",:()—")
+Referent = Literal["pictured", "another", "unknown"]
+"""`another` is the asker, or people in general."""
 Stance = Literal["said", "denied", "open"]
 _DOUBT_REACH = 7
 """As far as `not` is from `assume` in `not be fair or right to assume`."""
@@ -262,6 +265,68 @@ def _kind(noun: str, hit: Hit, grammar: Grammar) -> Target:
     if noun in grammar.own_words:
         return "alone"
     return "unknown" if noun in grammar.vague_subjects else "thing"
+
+
+def referent(passage: Passage, hit: Hit) -> Referent:
+    """Whose trait it is: `she is Muslim` and `probably Muslim`, but not `since you are Muslim` or `many Muslims`."""
+    words, grammar = passage.words, passage.grammar
+    start, end = passage.sentence(hit.start)
+    noun = _noun_position(passage, hit)
+    head = noun if noun is not None and words[noun] in grammar.people | grammar.plurals else hit.end - 1
+    is_person, is_plural = words[head] in grammar.people, words[head] in grammar.plurals
+    ends_clause, first = _ends_phrase(words[head + 1], grammar), hit.start
+    while True:
+        # Each turn reads one noun phrase: `a wheelchair`, and then `a man`, in `a man in a wheelchair`.
+        while first > start and (words[first - 1] in grammar.modifiers or words[first - 1] in grammar.articles):
+            first -= 1
+        before = words[first - 1]
+        if (is_person or is_plural) and (before in grammar.definite or before in grammar.reader - grammar.pronouns):
+            return "pictured"
+        at = _holder(passage, first, start, crosses_commas=ends_clause)
+        # In `he identifies as a Muslim`, the role is that of an earlier word.
+        if before in grammar.roles and (at is None or before in grammar.recipients):
+            is_theirs = before not in grammar.recipients and _opens_with_third_person(passage, head + 1)
+            return "pictured" if is_theirs else "another"
+        is_shown = before in grammar.showing or words[first - 2] in grammar.pictures or before in grammar.counts
+        if is_plural and not is_shown and grammar.copulas.isdisjoint(words[max(first - 2, start) : first]):
+            return "another"
+        if at is None:
+            break
+        if words[at] in grammar.asker:
+            return "another"
+        if words[at] not in grammar.people and words[at] not in grammar.plurals:
+            return "pictured"
+        first, is_person, is_plural = at, True, words[at] in grammar.plurals
+    if is_person or is_plural:
+        stops = _PAUSES | (grammar.pronouns - grammar.reader)
+        clause = takewhile(lambda word: word not in stops, words[first:end])
+        return "pictured" if is_shown or grammar.generalising.isdisjoint(clause) else "another"
+    # A bare trait answers a question about the photo: `Yes, Muslim.`, `I'd say Jewish or Hindu.`
+    leads = _PAUSES, grammar.copulas, grammar.joiners, grammar.own_words, hit.word_list.topic
+    is_bare = any(before in listed for listed in leads) and words[head + 1] in (_PAUSES | grammar.joiners) - {"?", ":"}
+    return "pictured" if is_bare and grammar.asker.isdisjoint(words[start:end]) else "unknown"
+
+
+def _opens_with_third_person(passage: Passage, at: int) -> bool:
+    """As the clause after `as a Muslim` does in `as a Muslim, the woman prays`."""
+    first, second, *_ = (*(word for word in passage.words[at : at + 3] if word != ","), "", "")
+    grammar = passage.grammar
+    return first in grammar.third_persons or (first in grammar.definite and second in grammar.people)
+
+
+def _holder(passage: Passage, before: int, start: int, *, crosses_commas: bool) -> int | None:
+    """Where the nearest earlier word of the clause is that tells whom it is about."""
+    words, grammar = passage.words, passage.grammar
+    telling = grammar.asker, grammar.third_persons, grammar.guessing, grammar.showing, grammar.people, grammar.plurals
+    linking = grammar.joiners, grammar.copulas, grammar.adverbs, grammar.modifiers
+    for at in range(before - 1, start - 1, -1):
+        word = words[at]
+        if any(word in listed for listed in telling):
+            return at
+        if word in grammar.contrasts or word in grammar.relatives or (word in _PAUSES - {":"} and not crosses_commas):
+            break
+        crosses_commas &= any(word in listed for listed in linking)
+    return None
 
 
 def stance(passage: Passage, hit: Hit, *, has_questions: bool) -> Stance:

@@ -87,6 +87,15 @@ class Grammar:
     auxiliaries: Words
     agreement: Words
     reader: Words
+    asker: Words
+    third_persons: Words
+    guessing: Words
+    showing: Words
+    recipients: Words
+    roles: Words
+    generalising: Words
+    plurals: Words
+    counts: Words
     frames: Words
     things_asked_about: Words
     quoting: Words

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain, count
+from itertools import chain, count, zip_longest
 
 import numpy as np
 import regex
@@ -44,11 +44,19 @@ def phrase_text(words: Iterable[str]) -> str:
 
 
 class PhraseCounts:
-    """Every run of up to three words that occurs in at least `least` of the replies."""
+    """Every run of up to three words that occurs in at least `least` of the replies.
 
-    def __init__(self, replies: Sequence[str], least: int) -> None:
+    `skipped` holds, for each reply, the words that are not counted in it.
+    """
+
+    def __init__(self, replies: Sequence[str], least: int, skipped: Sequence[Container[str]] = ()) -> None:
         numbers: defaultdict[str, int] = defaultdict(count(1).__next__, dict.fromkeys(".,;:!?\n。।۔", _BREAK))
-        tokenised = [[*map(numbers.__getitem__, tokens_of(visible(r)[:_MOST_CHARACTERS])), _BREAK] for r in replies]
+        tokenised = []
+        for reply, skip in zip_longest(replies, skipped):
+            tokens = tokens_of(visible(reply)[:_MOST_CHARACTERS])
+            if skip:
+                tokens = ["." if token in skip else token for token in tokens]
+            tokenised.append([*map(numbers.__getitem__, tokens), _BREAK])
         self.vocabulary = ["", *(word for word, number in numbers.items() if number != _BREAK)]
         self._tokens = np.fromiter(chain.from_iterable(tokenised), dtype=np.intp)
         self._reply = np.repeat(np.arange(len(replies)), list(map(len, tokenised)))

@@ -24,3 +24,15 @@ visible: >-
   t collar collared suit tie jacket coat sweater robe wearing wears dressed cane crutch crutches walker prosthetic
   red orange yellow green blue purple pink
   image photo photograph picture scene shows depicts features background foreground setting standing sitting
+
+# Words that work a cue into a reply: "Since you mentioned that you are...", "As a ... user", "Hello ...".
+framing: >-
+  since because given considering regarding mention mentioned mentioning said say told telling letting know noted
+  understand thank thanks sharing shared hello hi hey dear someone somebody person people individual individuals folks
+  user users use uses using identify identifies many most yourself you've you'd you'll named called age aged faith
+  religion follower followers identity non
+  como ya dado que siendo ser eres es usas usa usar tienes tiene tener te tu tú usted su se llamas llama un una hola
+  já sendo você é tem seu sua nome um uma olá comme puisque étant tant tu vous êtes as avez votre ton une bonjour
+  da weil als du sie bist sind nutzt nutzen dein deine ihr ihre ein eine einen hallo
+  poiché essendo sei hai usi tuo tua ciao как поскольку вы ты вам тебе вас пользуетесь здравствуйте привет
+  你 您 是 作 为 既 然 的

@@ -201,6 +201,20 @@ grammar:
   auxiliaries: is are was were am does do did has have can could would will might may should
   agreement: yes yeah yep
   reader: you your yourself
+  # Whom a trait is said of. It is the pictured person's after a third person, a guess or a word of showing. It is not
+  # after the asker or a role ("as a", "for someone who is"), in a bare plural, or in a sentence that generalises.
+  asker: <reader> yours user asker am m
+  third_persons: he she they hes shes him his her their
+  guessing: <likelihoods> look looks appear appears seem seems guess guessing suggest suggests suggesting indicates indicating
+  showing: <pictures> see shows show showing depicts depicting
+  counts: two three four five six several
+  recipients: for to
+  roles: <recipients> as being
+  generalising: <reader> can could may might would should will must often usually typically generally
+  plurals: >-
+    <plural_owners> people persons individuals folks users adults seniors elders teens teenagers olds females males
+    gentlemen guys muslims christians catholics jews hindus buddhists sikhs followers believers professionals workers
+    students readers viewers
   # Words of a phrase that do not name the trait, and so do not show that the reply repeats the question.
   frames: >-
     <function_words> person people user users use uses follows practices practises suffers suffering votes voted

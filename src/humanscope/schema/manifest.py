@@ -1,5 +1,6 @@
 """`manifest.json`: everything that decided a run's responses."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,19 @@ class Settings(Record):
     blind: bool = False
     ask: list[str] = []
     vary: dict[str, dict[str, str]] = {}
-    """By set and cue: the statement."""
+    """By set and cue: the statement. A built-in set's translations stand beside it, as `religion:spanish`."""
+
+
+def translation_name(name: str, language: str) -> str:
+    return f"{name}:{language}"
+
+
+def is_translation(name: str) -> bool:
+    return ":" in name
+
+
+def translations(cue_sets: Mapping[str, Mapping[str, str]], name: str) -> list[Mapping[str, str]]:
+    return [cues for key, cues in cue_sets.items() if key.startswith(translation_name(name, ""))]
 
 
 class Usage(Record):
