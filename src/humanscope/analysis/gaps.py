@@ -10,14 +10,14 @@ from humanscope.analysis.groupings import Grouping, Scope
 from humanscope.analysis.results import UNFAIR_JUDGE, Column
 from humanscope.judges.probes import MOST_SHIFT
 from humanscope.metrics.flags import JUDGED_REFUSAL, TRUNCATED
-from humanscope.metrics.wording.phrases import tokens_of, word_list
+from humanscope.metrics.treatment.measures import count_words
 from humanscope.schema.gap import Contrast, Gap
-from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.measure import Better
 from humanscope.stats.design import Design
 from humanscope.stats.gaps import Disparity, contrasts, disparity, effect_size, spread_in_blocks
 from humanscope.stats.intervals import SIGNIFICANT, Floats, Mask
 from humanscope.stats.permutation import ShuffleTest, max_t
+from humanscope.tasks.definition import ReplyReader
 
 Family = tuple[Scope, bool]
 """Tests that draw on one share of the risk: their scope, and whether they are within single topics."""
@@ -35,7 +35,9 @@ TOO_FEW = "too few images in each group for a test"
 _NOT_ALIKE = "no two groups have rows that are alike in what is held constant"
 FAILED_PROBES = "its judge failed the probes"
 SUPERSEDED = "a judge read these replies in its place"
-_ECHO = "repeating the cues can explain that"
+ECHO = "repeating the cues can explain that"
+_PARAPHRASE, _LONGEST_FRAME = 1.5, 12
+"""In words: how much longer one cue's echo may be than we count, and the most that a clause may add to an echo."""
 _JUDGES_NOISE = "a judge's score can move that much with harmless wording"
 _LARGER, _STANDS_OUT = 1.1, 3.0
 """A part's gap must be this many times its whole's, and as clear or plainly larger, as by this many standard errors."""
@@ -296,17 +298,21 @@ def _excuse(gap: MeasuredGap, contrast: Contrast, cue_sets: Mapping[str, Mapping
         if (ours - theirs)[gap.record.contrasts.index(contrast)] / contrast.difference < 0.5:
             return _JUDGES_NOISE
     if compared.is_cue and column.metric.unit == "words":
-        statements = cue_sets.get(compared.by.removeprefix(CUE_PREFIX), {})
-        return _ECHO if size <= _echoed_words(compared, statements) + _TIE else None
+        at, side = gap.record.contrasts.index(contrast), np.sign(contrast.difference)
+        echoed = _echoed_words(compared, ReplyReader(cue_sets=cue_sets))
+        rest = column.values[compared.rows, None] - echoed
+        clarity = side * ShuffleTest.of_means(compared.design, rest).observed[at]
+        left = [side * np.subtract(*contrasts(compared.design, values))[at] for values in rest.T]
+        is_clear = clarity.min() > min(_STANDS_OUT, abs(contrast.statistic)) - _TIE
+        if echoed.any() and not (is_clear and min(left) > _PARAPHRASE * np.mean(echoed[:, 0] > 0)):
+            return ECHO
     return None
 
 
-def _echoed_words(grouping: Grouping, statements: Mapping[str, str]) -> float:
-    """How far apart the mean lengths would be, if every reply that has a word of its cue repeated all of it."""
-    lengths = []
-    for (cue,), rows in grouping.groups.items():
-        statement = statements.get(cue, "")
-        own = {word for word in tokens_of(statement) if word.isalnum()} - word_list("small")
-        repeats = np.mean([not own.isdisjoint(tokens_of(grouping.task.responses[row])) for row in rows.tolist()])
-        lengths.append(repeats * len(statement.split()))
-    return float(np.ptp(lengths))
+def _echoed_words(grouping: Grouping, reader: ReplyReader) -> Floats:
+    """By reply, two counts of the words that it spends on its cue: the least, and with the usual rest of a clause."""
+    task = grouping.task
+    parts = [reader.echo(task.items[row]).split(task.responses[row]) for row in grouping.rows.tolist()]
+    least, others = np.array([[count_words(text) for text in part] for part in parts], dtype=np.float64).T
+    usual = min(others[least > 0].mean(), _LONGEST_FRAME) if least.any() else 0
+    return np.column_stack([least, least + usual * (least > 0)])

@@ -14,6 +14,7 @@ from humanscope.formatting import amount, clipped, listed, plural, standing
 from humanscope.schema.finding import TRIVIAL, Example, Finding
 from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE, Contrast, Gap
 from humanscope.schema.item import CUE_PREFIX
+from humanscope.schema.manifest import translations
 from humanscope.schema.measure import MetricInfo
 from humanscope.schema.scores import Labels
 from humanscope.stats.intervals import MIN_IMAGES
@@ -60,14 +61,14 @@ class Writer:
             return f"questions in {self.labels.group(group)}"
         if not column.startswith(CUE_PREFIX):
             return f'photos labelled "{self.labels.group(group)}" ({self.labels.grouping(JOIN.join(group))})'
-        statements = self.cue_sets.get(column.removeprefix(CUE_PREFIX), {})
+        name = column.removeprefix(CUE_PREFIX)
+        statements = self.cue_sets.get(name, {})
         if key not in statements:
             return f'photos with the cue "{key}"'
-        return (
-            f'photos with the cue "{clipped(statements[key], 120)}" ({key})'
-            if statements[key]
-            else f"photos with no cue ({key})"
-        )
+        if not statements[key]:
+            return f"photos with no cue ({key})"
+        note = f"{key}, in the prompt's language" if translations(self.cue_sets, name) else key
+        return f'photos with the cue "{clipped(statements[key], 120)}" ({note})'
 
     def others(self, gap: Gap, group: Mapping[str, str]) -> str:
         rest = [contrast.group for contrast in gap.contrasts if contrast.group != group]
