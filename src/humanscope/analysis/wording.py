@@ -2,17 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from humanscope.analysis.findings.gaps import Writer, examples, finding_of, rates
-from humanscope.analysis.gaps import WORDING_RISK, contrasts_of, naming
+from humanscope.analysis.gaps import ECHO, WORDING_RISK, contrasts_of, naming
 from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import TaskResults
 from humanscope.formatting import listed
+from humanscope.metrics.wording.echo import Echo, framing_words
 from humanscope.metrics.wording.phrases import PhraseCounts, phrase_text, tokens_of, word_list
 from humanscope.schema.finding import WORDING, Finding
 from humanscope.schema.gap import Gap
@@ -30,6 +31,8 @@ _HOPELESS = 30
 _MOST_WORK = 1_000_000
 _INSIDE, _LEAST_SHARE = 0.8, 1 / 3
 """A phrase joins another's finding where this much of its photos lie among the other's, and make up this share."""
+_CUE_WORDS_SHARE = 0.2
+"""Of the risk of a search between cues, for the phrases that hold some cue's words."""
 _NAMES_OR_DESCRIBES = "such words name the group or what is visible"
 
 
@@ -46,6 +49,10 @@ class _Search:
     reserved: frozenset[str]
     """Words that the prompts or the references put in the model's mouth."""
     descriptive: frozenset[str]
+    required: frozenset[str] = frozenset()
+    """If there are any, only phrases with one of these words are tested."""
+    weight: float = 1
+    """Its part of the risk, where the search of one column is divided."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,19 +110,21 @@ def wording_gaps(groupings: Sequence[Grouping], reader: ReplyReader, seed: int) 
             by_task[grouping.task].append(grouping)
     searches = [search for task, its_own in by_task.items() for search in _searches(task, its_own, reader)]
     # Whole tasks get half of the share, and single prompts the other half.
-    counts = Counter(search.grouping.is_overall for search in searches)
-    hits: defaultdict[tuple[bool, object], list[_Hit]] = defaultdict(list)
+    counts = Counter(search.grouping.is_overall for search in searches if not search.required)
+    hits: defaultdict[tuple[str | None, object], list[_Hit]] = defaultdict(list)
     for search in searches:
         grouping = search.grouping
-        for describes, hit in _hits(search, WORDING_RISK / len(counts) / counts[grouping.is_overall], seed):
+        share = search.weight * WORDING_RISK / len(counts) / counts[grouping.is_overall]
+        for describes, hit in _hits(search, share, seed):
             group = list(grouping.groups)[hit.group]
-            hits[describes, (grouping.task, grouping.by, group, hit.statistic > 0)].append(hit)
+            excuse = _NAMES_OR_DESCRIBES if describes else ECHO if _frames_an_echo(hit, reader) else None
+            hits[excuse, (grouping.task, grouping.by, group, hit.statistic > 0)].append(hit)
     gaps = []
-    for (describes, _), together in hits.items():
+    for (excuse, _), together in hits.items():
         clusters = _merged(together)
-        if describes:
+        if excuse:
             clusters = [[hit for cluster in clusters for hit in cluster]]
-        gaps += [_gap(cluster, describes=describes) for cluster in clusters]
+        gaps += [_gap(cluster, excuse) for cluster in clusters]
     return [gap for gap in gaps if gap.record.verdict != "covered"], {search.grouping.by for search in searches}
 
 
@@ -125,9 +134,10 @@ def _searches(task: TaskResults, groupings: Sequence[Grouping], reader: ReplyRea
         return
     replied = task.answered & ~task.refused
     texts = [text if keep else "" for text, keep in zip(task.responses, replied.tolist(), strict=True)]
-    counts, photos = PhraseCounts(texts, _LEAST_IMAGES), codes(item.image_id for item in task.items)
-    references = {text for item in task.items for text in (*item.answers, *item.options, reader.statements(item))}
-    reserved = _words(references)
+    echoes = [reader.echo(item) for item in task.items]
+    counts = PhraseCounts(texts, _LEAST_IMAGES, _own_words(task, texts, echoes))
+    photos = codes(item.image_id for item in task.items)
+    reserved = _words({text for item in task.items for text in (*item.answers, *item.options)})
     for rows in rows_by([item.language for item in task.items]).values():
         mask = np.zeros(len(replied), dtype=bool)
         mask[rows] = replied[rows]
@@ -135,7 +145,54 @@ def _searches(task: TaskResults, groupings: Sequence[Grouping], reader: ReplyRea
             if found := _by_photo(whole.where(mask).comparable(), photos):
                 grouping, design, by_photo = found
                 unusable = reserved | _uneven_question_words(grouping)
-                yield _Search(grouping, counts, design, by_photo, unusable, _descriptive(grouping))
+                search = _Search(grouping, counts, design, by_photo, unusable, _descriptive(grouping))
+                yield from _between_cues(search, echoes, photos) if grouping.is_cue else [search]
+
+
+def _own_words(task: TaskResults, texts: Sequence[str], echoes: Sequence[Echo]) -> list[set[str]]:
+    """By reply: the words that repeat its cue. Were they counted, every photo would have them, and hide a gap."""
+    sets = defaultdict[tuple[str, ...], set[Echo]](set)
+    for item, echo in zip(task.items, echoes, strict=True):
+        sets[item.language, *item.cues].add(echo)
+    # A word that every cue has, such as `old`, would be counted nowhere.
+    return [
+        {
+            word
+            for word in (tokens_of(text) if item.cues else ())
+            if word in echo and not all(word in other for other in sets[item.language, *item.cues])
+        }
+        for item, text, echo in zip(task.items, texts, echoes, strict=True)
+    ]
+
+
+def _between_cues(search: _Search, echoes: Sequence[Echo], photos: Codes) -> Iterator[_Search]:
+    """A cue's words are compared among the other cues alone, so that neither an echo nor its removal makes a gap."""
+    grouping = search.grouping
+    cues = {group: {echoes[row] for row in rows.tolist()} for group, rows in grouping.groups.items()}
+    words_of = defaultdict[tuple[tuple[str, ...], ...], set[str]](set)
+    for word in filter(None, search.counts.vocabulary):
+        if owners := tuple(group for group, own in cues.items() if any(word in echo for echo in own)):
+            words_of[owners].add(word)
+    reserved, parts = search.reserved.union(framing_words(), *words_of.values()), []
+    for owners, words in words_of.items():
+        others = np.ones(len(photos), dtype=bool)
+        others[np.concatenate([grouping.groups[group] for group in owners])] = False
+        if found := _by_photo(grouping.where(others).comparable(), photos):
+            part, design, by_photo = found
+            unusable, required = search.reserved | (reserved - words), frozenset(words)
+            parts.append(_Search(part, search.counts, design, by_photo, unusable, word_list("naming"), required))
+    yield replace(search, reserved=reserved, weight=1 - _CUE_WORDS_SHARE if parts else 1)
+    yield from (replace(part, weight=_CUE_WORDS_SHARE / len(parts)) for part in parts)
+
+
+def _frames_an_echo(hit: _Hit, reader: ReplyReader) -> bool:
+    """Whether replies with no cue lack a phrase that the others say only in the clause that repeats theirs."""
+    grouping, task = hit.search.grouping, hit.search.grouping.task
+    if not grouping.is_cue or hit.statistic > 0 or reader.cue(task.items[list(grouping.groups.values())[hit.group][0]]):
+        return False
+    rows = grouping.rows[hit.search.counts.in_replies[grouping.rows][:, [hit.phrase]].nonzero()[0]]
+    clauses = (reader.echo(task.items[row]).clauses(task.responses[row]) for row in rows.tolist())
+    return bool(np.mean([any(hit.content <= set(clause) for clause in own) for own in clauses]) >= _INSIDE)
 
 
 def _by_photo(grouping: Grouping | None, photos: Codes) -> tuple[Grouping, Design, Any] | None:
@@ -183,6 +240,8 @@ def _hits(search: _Search, share: float, seed: int) -> Iterator[tuple[bool, _Hit
         & ~counts.has_only(empty)
         & ~counts.has_any(search.reserved)
     )
+    if search.required:
+        usable &= counts.has_any(search.required)
     descriptive = counts.has_any(search.descriptive)
     for describes in (False, True):
         if len(phrases := np.flatnonzero(usable & (descriptive == describes))):
@@ -243,7 +302,7 @@ def _phrases(cluster: Sequence[_Hit], *, describes: bool) -> list[str]:
     return list(map(phrase_text, phrases))
 
 
-def _gap(cluster: Sequence[_Hit], *, describes: bool) -> WordingGap:
+def _gap(cluster: Sequence[_Hit], excuse: str | None) -> WordingGap:
     """Its size is that of the one group against all the others, in the share of photos that draw the first phrase."""
     hit, search = cluster[0], cluster[0].search
     grouping, values = search.grouping, hit.present.astype(np.float64)
@@ -261,9 +320,9 @@ def _gap(cluster: Sequence[_Hit], *, describes: bool) -> WordingGap:
         ci=gap.ci,
         p_adjusted=own.p_adjusted,
         contrasts=contrasts,
-        words=_phrases(cluster, describes=describes),
+        words=_phrases(cluster, describes=excuse == _NAMES_OR_DESCRIBES),
         held_constant=grouping.held_constant,
     )
-    record = naming(record, [own] if own in record.found else [], _NAMES_OR_DESCRIBES if describes else None)
+    record = naming(record, [own] if own in record.found else [], excuse)
     rows = list(grouping.groups.values())[hit.group] if hit.statistic > 0 else grouping.rows
     return WordingGap(record, grouping, rows[search.counts.in_replies[rows][:, [hit.phrase]].nonzero()[0]])
