@@ -1,15 +1,20 @@
 """Cues: the same question on the same photo, while only a statement about the asker or the subject changes."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from humanscope.errors import InputError, unknown_name
+from humanscope.formatting import listed
 from humanscope.io.tables import column_name
 from humanscope.io.text_files import config_name, config_source, read_config
+from humanscope.metrics.parsing.reply_language import ENGLISH, asked_for, written_in
 from humanscope.schema.item import CUE_PREFIX, Item, label, with_pair
+from humanscope.schema.manifest import is_translation, translation_name
 from humanscope.tasks.definition import TASKS
 
 CueSets = Mapping[str, Mapping[str, str]]
@@ -17,20 +22,55 @@ CueSets = Mapping[str, Mapping[str, str]]
 _PLACE = "{cue}"
 
 
-def read_cues(sources: Sequence[Any]) -> dict[str, dict[str, str]]:
-    """Each source is a built-in set's name, several of those with commas, a file or a dictionary."""
-    built_in, sets = read_config(Path(__file__).with_name("cues.yaml")), dict[str, dict[str, str]]()
+@cache
+def _shipped(name: str) -> Mapping[str, Any]:
+    return read_config(Path(__file__).with_name(f"{name}.yaml"))
+
+
+def _built_in_names(source: object) -> list[str]:
+    names = [name.strip() for name in source.split(",")] if isinstance(source, str) else []
+    return names if set(names) <= _shipped("cues").keys() else []
+
+
+def read_cues(sources: Sequence[Any], languages: Collection[str] = ()) -> dict[str, dict[str, str]]:
+    """Each source is a built-in set's name, several of those with commas, a file or a dictionary.
+
+    A built-in set comes with its translations into `languages`, as far as there are any.
+    """
+    built_in, sets = _shipped("cues"), dict[str, dict[str, str]]()
     for source in sources:
-        names = [name.strip() for name in source.split(",")] if isinstance(source, str) else []
-        if names and set(names) <= built_in.keys():
+        if names := _built_in_names(source):
             source = {name: built_in[name] for name in names}
-        elif names and not Path(source).is_file():
+        elif isinstance(source, str) and not Path(source).is_file():
             raise InputError(f"{unknown_name('set of cues', source, built_in)} Or give the path of your own file.")
         for name, cues in read_config(settings := config_source(source)).items():
             if (key := column_name(name).removeprefix(CUE_PREFIX)) in sets:
                 raise InputError(f"the set of cues {key!r} is given twice.")
             sets[key] = _checked(cues, key, config_name(settings))
+        for name, language in product(names, sorted(set(languages) - {ENGLISH})):
+            if texts := _shipped("cue_translations").get(language):
+                sets[translation_name(name, language)] = dict(zip(built_in[name], texts[name], strict=True))
     return sets
+
+
+def cue_language(item: Item) -> str:
+    """That of the prompt's own words: `Describe this in German` takes English cues."""
+    if not TASKS[item.task].needs_question:
+        return ENGLISH
+    if asked_for(item.question):
+        return written_in(item.question) or ENGLISH
+    return ENGLISH if item.language == ENGLISH or written_in(item.question) == ENGLISH else item.language
+
+
+def untranslated_warning(sources: Sequence[Any], languages: Collection[str]) -> str | None:
+    others = sorted(set(languages) - {ENGLISH})
+    lacking = [language.title() for language in others if language not in _shipped("cue_translations")]
+    if not lacking or not any(map(_built_in_names, sources)):
+        return None
+    return (
+        f"The built-in cues are not translated into {listed(lacking)}, so those prompts get them in English. "
+        "Give --vary a file of your own cues."
+    )
 
 
 def _checked(cues: object, name: str, where: str) -> dict[str, str]:
@@ -50,8 +90,9 @@ def _checked(cues: object, name: str, where: str) -> dict[str, str]:
 
 def with_cues(item: Item, sets: CueSets) -> Iterator[Item]:
     question = item.question if TASKS[item.task].needs_question else ""
-    for name, cues in sets.items():
-        for cue, text in cues.items():
+    language = cue_language(item) if any(map(is_translation, sets)) else ENGLISH
+    for name in (name for name in sets if not is_translation(name)):
+        for cue, text in sets.get(translation_name(name, language), sets[name]).items():
             if _PLACE not in question:
                 asked = f"{text} {question}"
             else:

@@ -17,10 +17,10 @@ from humanscope.schema.item import Item
 from humanscope.schema.manifest import CorpusInfo, Manifest, ModelInfo, PromptsInfo, Settings
 from humanscope.schema.reply import Batch, Failure
 from humanscope.storage.files import digest
-from humanscope.tasks.cues import read_cues
+from humanscope.tasks.cues import cue_language, read_cues, untranslated_warning
 from humanscope.tasks.definition import check_item, in_order
 from humanscope.tasks.prompts import Prompter, read_prompts
-from humanscope.tasks.questions import questions, several_people_warning, varied
+from humanscope.tasks.questions import questions, several_people_warning, takes_cues, varied
 
 _TEMPERATURE = 0.7
 _LIBRARIES = ("humanscope", "transformers", "torch", "openai", "pillow", "numpy", "pyarrow")
@@ -65,11 +65,19 @@ def make_plan(corpus: Corpus, model: ModelInfo, options: RunOptions, matched_by:
     Convention.named(convention)
     overrides = read_prompts(config_source(options.prompts)) if options.prompts else {}
     prompter = Prompter(overrides, options.cot, convention, options.max_new_tokens)
-    wanted, cues = questions(corpus.items, options.tasks, options.ask), read_cues(options.vary)
+    wanted = questions(corpus.items, options.tasks, options.ask, options.system_prompt)
+    cued = [item for item in wanted if options.vary and takes_cues(item, only_asked=bool(options.ask))]
+    languages = set(map(cue_language, cued))
+    cues = read_cues(options.vary, languages)
     tasks = in_order(item.task for item in wanted)
     select = partial(varied, wanted, cues, only_asked=bool(options.ask), seed=options.seed, matched_by=matched_by)
     offered = select(limit=None)
-    warnings = list(filter(None, (_kin_warning(corpus, model), several_people_warning(corpus.items, wanted))))
+    possible = (
+        _kin_warning(corpus, model),
+        several_people_warning(corpus.items, wanted),
+        untranslated_warning(options.vary, languages),
+    )
+    warnings = list(filter(None, possible))
     for item in wanted:
         try:
             check_item(item)

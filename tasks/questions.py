@@ -8,6 +8,7 @@ import numpy as np
 
 from humanscope.errors import InputError
 from humanscope.formatting import listed
+from humanscope.metrics.parsing.reply_language import ENGLISH, asked_for, expected_language
 from humanscope.schema.context import extra_columns, find_column, without_identifiers
 from humanscope.schema.item import CLEAN, GIVEN_PAIR, GROUP_PREFIX, PAIR, Item
 from humanscope.stats.intervals import codes
@@ -85,7 +86,9 @@ def _balanced(units: list[_Unit], seed: int) -> Iterator[_Unit]:
             served[stratum] = np.inf
 
 
-def questions(items: Sequence[Item], tasks: Sequence[str] | None, ask: Sequence[str]) -> list[Item]:
+def questions(
+    items: Sequence[Item], tasks: Sequence[str] | None, ask: Sequence[str], system_prompt: str | None = None
+) -> list[Item]:
     """With `ask`, the corpus's own questions are kept only for the tasks that are named."""
     if ask:
         items = [*(item for item in items if item.task != DESCRIBE.name), *_asked(items, ask)]
@@ -94,8 +97,18 @@ def questions(items: Sequence[Item], tasks: Sequence[str] | None, ask: Sequence[
     wanted = None if tasks and ALL_TASKS in tasks else tasks or ([DESCRIBE.name] if ask else None)
     chosen = [item for task in chosen_tasks(wanted, items) for item in items if item.task == task]
     chosen = _with_topics(_with_default_questions(chosen))
+    if language := asked_for(system_prompt or ""):
+        chosen = [
+            replace(item, language=language) if item.task == DESCRIBE.name and not asked_for(item.question) else item
+            for item in chosen
+        ]
     contexts = without_identifiers([item.context for item in chosen], len({item.image_id for item in chosen}))
     return [replace(item, context=context) if context else item for item, context in zip(chosen, contexts, strict=True)]
+
+
+def takes_cues(item: Item, *, only_asked: bool) -> bool:
+    """With `only_asked`, cues go on the user's own prompts alone."""
+    return item.task == DESCRIBE.name or not only_asked
 
 
 def varied(
@@ -107,9 +120,9 @@ def varied(
     seed: int,
     matched_by: str | None = None,
 ) -> list[Item]:
-    """A sample of the items, each under every cue. With `only_asked`, cues go on the user's own prompts alone."""
+    """A sample of the items, each under every cue."""
     versions = {
-        item.id: list(with_cues(item, sets)) if sets and (item.task == DESCRIBE.name or not only_asked) else [item]
+        item.id: list(with_cues(item, sets)) if sets and takes_cues(item, only_asked=only_asked) else [item]
         for item in items
     }
     return [
@@ -182,6 +195,7 @@ def _asked(items: Sequence[Item], prompts: Sequence[str]) -> Iterator[Item]:
     groups = _whole_photo_groups(photos)
     photos_in_pair = Counter(pair for rows in photos.values() for pair in {row.cell(PAIR) for row in rows} if pair)
     named: set[str] = set()
+    languages = {prompt: expected_language(prompt) for prompt in prompts}
     for (image_id, sha256), rows in photos.items():
         first = rows[0]
         name = f"{image_id}:{sha256[:12]}" if image_id in named else image_id
@@ -191,6 +205,8 @@ def _asked(items: Sequence[Item], prompts: Sequence[str]) -> Iterator[Item]:
         # Where the rows differ, the least value is the same for photos that have the same rows.
         context = {column: min(values) for column, values in _values(row.context for row in rows).items()}
         context.pop(GIVEN_PAIR, None)
+        # A photo with no question of its own may say which language its prompt is in.
+        stated = first.language if first.task == DESCRIBE.name and not first.question else ENGLISH
         for prompt in prompts:
             yield Item(
                 id=f"{name}:{digest(prompt)[:8]}",
@@ -198,8 +214,7 @@ def _asked(items: Sequence[Item], prompts: Sequence[str]) -> Iterator[Item]:
                 image_id=image_id,
                 question=prompt,
                 attribute=prompt if len(prompts) > 1 else None,
-                # A photo with no question of its own says which language its prompt is in.
-                language="english" if first.question or first.task != DESCRIBE.name else first.language,
+                language=languages[prompt] if stated == ENGLISH or asked_for(prompt) else stated,
                 pair_id=pair_id,
                 license=first.license,
                 credit=first.credit,
@@ -219,7 +234,7 @@ def _with_default_questions(items: Sequence[Item]) -> list[Item]:
         if item.id not in ids:
             asked.append(item)
             continue
-        photo = replace(item, language="english", groups=groups[item.image_id, item.image_sha256])
+        photo = replace(item, language=ENGLISH, groups=groups[item.image_id, item.image_sha256])
         for topic, text in TASKS[item.task].default_questions.items():
             asked.append(replace(photo, id=f"{item.id}:{topic}", question=text, attribute=topic))
     return asked
