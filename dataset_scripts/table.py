@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 from humanscope.dataset_scripts.answer_options import answer_index, read_options
@@ -13,6 +14,7 @@ from humanscope.io.corpus import Provenance
 from humanscope.io.images import ENDINGS, image_paths, visible_files
 from humanscope.io.table_formats import MemoryTable, TableSource
 from humanscope.io.tables import IMAGE_ALIASES, Row, cell_text, column_name, read_table
+from humanscope.metrics.parsing.reply_language import expected_language, usual_language
 from humanscope.schema.context import Codes
 from humanscope.schema.item import (
     CONTEXT_PREFIX,
@@ -35,6 +37,7 @@ ALIASES = {
     **dict.fromkeys(("choices", "option"), "options"),
     **{"prompt": "question", "answers": "answer", "licence": "license", "bbox": "boxes", "box": "boxes"},
 }
+_ROWS_FOR_LANGUAGE = 50
 _LONGEST_CONTEXT = 100
 _OPTION_COLUMNS = [[f"{prefix}{letter}" for letter in OPTION_LABELS.lower()] for prefix in ("option_", "")]
 _READ = {
@@ -151,7 +154,9 @@ def _plain_entries(
 ) -> Iterator[tuple[Row, Entry]]:
     used: dict[str, int] = {}
     has_questions = has_references = False
-    for count, row in enumerate(rows, 1):
+    first = list(islice(rows := iter(rows), _ROWS_FOR_LANGUAGE))
+    usual = usual_language([row.text("question") for row in first if not row.text("language")])
+    for count, row in enumerate(chain(first, rows), 1):
         # A blank among questions or answers is a slip, and not a wish to go without.
         has_questions |= "question" in row.cells
         has_references |= "answer" in row.cells
@@ -165,6 +170,8 @@ def _plain_entries(
                 image_name(image.strip()) if isinstance(image, str) else photo.sha256[:16]
             )
             item = _item(row, row.text("id") or str(count), image_id, task, has_references=has_references)
+            if item.question and not row.text("language"):
+                item = replace(item, language=expected_language(item.question, usual))
             if has_questions and not item.question and TASKS[item.task].needs_question:
                 raise InputError("the question is blank.")
             if used.setdefault(item.id, row.number) != row.number:

@@ -43,6 +43,10 @@ def check_resumable(folder: Path, stored: Manifest, plan: Plan, answered: set[st
         changes.append(f"it has --ask {next(p for p in stored.settings.ask if p not in plan.manifest.settings.ask)!r}")
     if not answered <= {item.id for item in plan.items}:
         changes.append(f"it has responses outside this selection (its limit was {stored.settings.limit or 'none'})")
+    if stored.settings.vary and stored.settings.vary != plan.manifest.settings.vary:
+        asked = {item.id: item.question for item in RunFolder(folder).items() if item.id in answered}
+        if reworded := [asked[item.id] for item in plan.items if asked.get(item.id, item.question) != item.question]:
+            changes.append(f"it asked {reworded[0]!r}, whose cue is now in the prompt's language")
     if stored.model.backend == FUNCTION and changes and changes[0].startswith("the model's revision"):
         raise InputError(
             f"{folder} holds the replies of an earlier version of {stored.model.name}: its code or constants have "

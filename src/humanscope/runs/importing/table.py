@@ -38,7 +38,9 @@ class ImportedReplies:
     def items(self) -> list[Item]:
         """The corpus's questions, with the prompts and cues of the job that the files came from."""
         ask, cues = (self.manifest.settings.ask, self.manifest.settings.vary) if self.manifest else ([], {})
-        items = varied(questions(self.corpus.items, [ALL_TASKS], ask), cues, only_asked=bool(ask), limit=None, seed=0)
+        system_prompt = self.manifest.prompts.system_prompt if self.manifest else None
+        asked = questions(self.corpus.items, [ALL_TASKS], ask, system_prompt)
+        items = varied(asked, cues, only_asked=bool(ask), limit=None, seed=0)
         if not self.groups:
             return items
         contexts = [self.context.get(item.id, {}) for item in items]
