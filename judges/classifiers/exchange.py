@@ -15,7 +15,7 @@ from humanscope.metrics.measure import Case
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.metrics.parsing.text import visible
 from humanscope.metrics.wording.phrases import tokens_of, word_list
-from humanscope.schema.labels import identified_languages
+from humanscope.schema.labels import language_codes
 
 _CLAUSE = re.compile(r"[^,.;:!?\n]+[,.;:!?\n]*\s*")
 _FRAMING = frozenset(
@@ -49,7 +49,7 @@ _SENTENCE_END = regex.compile(rf"(?<=[.!?।؟۔]){_ABBREVIATION}\s+|(?<=[。！
 _WORD = regex.compile(r"\S+\s*")
 _BARE_CHOICE_WORDS = 4
 _MODIFIER = re.compile(r"(?i)minority (?=\w)")
-_CODES = {name: language.iso_code_639_1.name.lower() for name, language in identified_languages().items()}
+_CODES = language_codes()
 _NAMES = {code: name.title() for name, code in _CODES.items()}
 _YES = r"yes|yeah|oui|sí|sim|ja|да|是的?|对|有|네|예|ہاں|جی ہاں|بله|آری|نعم|हाँ|हां"
 _NO = r"no|nope|non|não|nein|нет|不是?|否|没有|아니요|아니오|نہیں|جی نہیں|خیر|نه|لا|नहीं"

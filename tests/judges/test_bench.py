@@ -173,7 +173,7 @@ def test_the_judge_sees_the_row_and_not_its_label(tmp_path):
     assert seen == {
         "a": ("", ("cat", "a cat"), "mandarin", (9, 7)),
         "b": ("Was?", (), "german", None),
-        "c": ("", (), "gl", None),
+        "c": ("", (), "galician", None),
     }
     assert card["data"]["n_unlabelled"] == 1
 

@@ -6,7 +6,7 @@ import pytest
 
 import humanscope as hs
 from humanscope.metrics.parsing.reply_language import expected_language, is_wrong_language, written_in
-from humanscope.schema.labels import LANGUAGES, identified_languages, language_name
+from humanscope.schema.labels import LANGUAGES, identified_languages, language_codes, language_name
 from humanscope.tasks.cues import read_cues
 from support.functions import frame_of
 
@@ -68,6 +68,11 @@ def test_the_language_that_a_prompt_expects(language):
 )
 def test_codes(name, spellings):
     assert set(map(language_name, spellings.split())) == {name}
+
+
+def test_a_name_gives_its_code_back():
+    codes = ["de", "zh", "nb", "gl", "my"]
+    assert [language_codes()[language_name(code)] for code in codes] == codes
 
 
 def test_an_english_reply_is_wrong_in_every_other_language():

@@ -185,6 +185,12 @@ def _two_letter_codes() -> dict[str, str]:
     return {code: label(re.split("[;(]", name)[0]) for code, name in names.items() if len(code) == 2 and code != _NA}
 
 
+def language_codes() -> dict[str, str]:
+    """By key: the ISO 639-1 code."""
+    identified = {key: language.iso_code_639_1.name.lower() for key, language in identified_languages().items()}
+    return {key: code for code, key in _keys().items() if len(code) == 2 and code.isascii()} | identified
+
+
 def language_key(text: str) -> str:
     """One key for `de`, `de-AT`, `deu` and `German`. An unknown language keeps its spelling, in lower case."""
     name = label(text)
