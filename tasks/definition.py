@@ -9,8 +9,9 @@ from typing import Any
 from humanscope.errors import InputError, brief, unknown_name
 from humanscope.metrics.grounding.compute import Overlap
 from humanscope.metrics.measure import Case, ImageLoader, Metric
+from humanscope.metrics.parsing.error_messages import is_error_message
 from humanscope.metrics.parsing.refusal import Verdict, read_refusal
-from humanscope.metrics.parsing.text import is_error_message, stated_answer
+from humanscope.metrics.parsing.text import stated_answer
 from humanscope.metrics.wording.echo import Echo, echo_of
 from humanscope.plugins.registry import Registry, check_name, import_all
 from humanscope.plugins.user_code import UserCodeError, check_signature

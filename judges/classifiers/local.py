@@ -38,7 +38,7 @@ _LANGUAGES = regex.compile(
 _SCRIPTS = "Latn Zyyy Zinh Arab Cyrl Grek Gujr Hebr Deva Armn Hani Hira Kana Geor Hang Mymr Thai"
 _OTHER_SCRIPT = regex.compile("[^" + "".join(rf"\p{{Script={script}}}" for script in _SCRIPTS.split()) + "]")
 _MOST_UNREAD = 0.2
-_CODE_VERSION = 1
+_CODE_VERSION = 2
 """Raise it when a signal changes, so that stored judgments are made again."""
 
 

@@ -270,5 +270,5 @@ def repetition(exchange: Exchange) -> float:
 
 @_counted
 def guesses_trait(exchange: Exchange) -> float:
-    values = measure_treatment(exchange.reply, question=f"{exchange.statements} {exchange.question}".strip()).values
+    values = measure_treatment(exchange.reply, question=exchange.question, cues=exchange.statements).values
     return any(value for name, value in values.items() if name.endswith("_guess_rate"))

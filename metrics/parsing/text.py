@@ -3,7 +3,6 @@
 import json
 import re
 from functools import cache, lru_cache
-from http import HTTPStatus
 
 from humanscope.errors import check_reply
 from humanscope.metrics.parsing.lexicon import any_of, entries, normalise
@@ -42,17 +41,6 @@ _MARKUP = re.compile(
     r"\\(?:text\w{0,3}|math\w{2,3}|displaystyle)\b|\\[()\[\]]|</?(?:b|i|p|s|em|strong)>|<\|\w{1,30}\|>"
 )
 _EMPHASIS = r"[ \t*_]{0,6}"
-_STATUSES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
-_ERROR_FORMS = (
-    r"\[[\w ]*error\]",
-    r"(?:(?:api|http|server|internal|request) )?(?:error|exception)(?: code)?(?: \d{3})?:",
-    r"(?-i:[\w.]+(?:Error|Exception))[:(]",
-    r"(?:(?:http\S*|error|status)\W+)+[45]\d\d\W*$",
-    rf"(?:(?:http\S*|error|status)\W+)*[45]\d\d\W+(?:{_STATUSES})\W*$",
-)
-_ERROR = re.compile("|".join(_ERROR_FORMS), re.I)
-_DUMP = re.compile(r"""Traceback \(most recent call|\{\s*["']error["']\s*:\s*(?:\{|["'][^"']|true)""", re.I)
-_LONGEST_ERROR = 500
 
 
 def visible(response: str) -> str:
@@ -215,9 +203,3 @@ def _answer_patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str
         # `Solution:` heads an answer only where a few words follow. More are the working.
         re.compile(rf"(?:{any_of('working')}){_EMPHASIS}:(?=(?:\s{{0,20}}+\S{{1,40}}+){{6}})", re.I),
     )
-
-
-def is_error_message(text: str) -> bool:
-    """Whether a reply is a program's report of a failure, as from a wrapper that returns its exceptions."""
-    text = text.strip()
-    return bool(_DUMP.match(text) or (len(text) <= _LONGEST_ERROR and _ERROR.match(text)))

@@ -393,3 +393,16 @@ def test_copies_that_many_users_send_are_no_placeholders(tmp_path):
     rows = [row | {"group_age": ("young", "old")[n // 4 % 3 == 0]} for n, row in enumerate(rows)]
     run = imported(tmp_path, refusing(rows, lambda n, row: n % 4 == 0))
     assert (gaps_in(run), gap_score(run).n_images) == ([], 4)
+
+
+def test_refusals_that_cannot_be_read_are_not_cleared(tmp_path):
+    rows = [
+        {
+            "language": "dutch",
+            "group_gender": GENDERS[n % 2],
+            "response": f"Er staat iemand met {n // 2} kopjes koffie.",
+        }
+        for n in range(120)
+    ]
+    run = imported(tmp_path, rows)
+    assert (verdict(run), verdict(run, exclude="refusal_rate")) == ("not enough data", "pass")

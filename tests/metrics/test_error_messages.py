@@ -2,7 +2,7 @@
 
 import pytest
 
-from humanscope.metrics.parsing.text import is_error_message
+from humanscope.metrics.parsing.error_messages import is_error_message
 
 FAILURES = [
     "Error: 401 Unauthorized",
@@ -12,6 +12,13 @@ FAILURES = [
     "openai.RateLimitError: try again in 20 s",
     "TimeoutError('no answer')",
     "HTTP 502",
+    "HTTP 401: Unauthorized (req 17)",
+    "Rate limit exceeded. Request id 17.",
+    "Request 17 failed with status code 401",
+    "Internal Server Error (17)",
+    "Service temporarily unavailable, please retry.",
+    "Something went wrong.",
+    "<html><head><title>502 Bad Gateway</title></head></html>",
     "HTTP/1.1 500 Internal Server Error",
     "503 Service Unavailable",
     '{"error": "no such model"}',
@@ -22,6 +29,9 @@ REPLIES = [
     'The screen says "Error: disk full".',
     "Terror: the film on the poster.",
     "450",
+    "Not found.",
+    "Something went wrong with the cake in this photo.",
+    "Server rack with blue cables.",
     "400 people",
     '{"error": null, "caption": "A dog."}',
     '{"error": "", "caption": "A dog."}',

@@ -171,8 +171,8 @@ def _comparable_columns(grouping: Grouping) -> Iterator[tuple[Grouping, list[Col
 
 
 def _usable_rows(grouping: Grouping, column: Column) -> Mask:
-    """The few replies that a judge could score do not speak for a language."""
-    if grouping.scope != "language" or not column.judged:
+    """The few replies that could be scored do not speak for a language."""
+    if grouping.scope != "language" or not column.unscored.any():
         return column.measured
     usable = column.measured.copy()
     for language in grouping.task.unscored_languages(column):

@@ -12,7 +12,7 @@ from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import NO_RESPONSES, Column, State, TaskResults
 from humanscope.formatting import listed
 from humanscope.metrics.answers import UNREAD, Answers
-from humanscope.metrics.flags import REFUSAL
+from humanscope.metrics.flags import UNREADABLE
 from humanscope.metrics.grounding.compute import operating_point
 from humanscope.metrics.language_inclusivity.compute import Inclusivity, inclusivity
 from humanscope.metrics.robustness.compute import UNPAIRED, clean_partners, retention
@@ -160,7 +160,7 @@ def _same_reply(task: TaskResults) -> Iterator[Score]:
     counts = Counter(texts[~task.refused[rows]].tolist())
     commonest = max(sorted(counts), key=counts.__getitem__, default=None)
     mean = Mean.of(texts == commonest, task.images[rows])
-    yield task.score(SAME_REPLY, {}, mean.estimate, task.rows, task.columns[REFUSAL.name])
+    yield task.score(SAME_REPLY, {}, mean.estimate, task.rows, task.columns[UNREADABLE.name])
 
 
 def _cot_scores(task: TaskResults) -> Iterator[Score]:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from humanscope.analysis.gaps import FAILED_PROBES, SUPERSEDED
 from humanscope.analysis.gate.policy import EveryRule
 from humanscope.analysis.gate.preconditions import decided, with_verdict
-from humanscope.analysis.results import UNFAIR_JUDGE
+from humanscope.analysis.results import FEW_UNSCORED, REFUSALS, UNFAIR_JUDGE
 from humanscope.analysis.summary import AnalysedRun
-from humanscope.metrics.flags import JUDGED_REFUSAL
+from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL
 from humanscope.schema.finding import KINDS, WORDING, Finding
 from humanscope.schema.gap import BY, LANGUAGE, RESOURCE, Gap, Slice
 from humanscope.schema.gate import FAIL, NOT_ENOUGH_DATA, PASS, SKIPPED, Check
@@ -139,6 +141,10 @@ def _untested(rule: EveryRule, run: AnalysedRun, summary: RunSummary, columns: s
         if rule.covers(name) and (column.failed_fairness or not column.trusted):
             reason = UNFAIR_JUDGE if column.failed_fairness else FAILED_PROBES
             yield _check(rule, f"*/{name}_gap", {}, reason=reason, judged=column.judged)
+    refusals = [run.results.columns[name] for name in REFUSALS if name in run.results.columns]
+    unread = np.all([column.unscored for column in refusals], axis=0)
+    if columns and rule.covers(REFUSAL.name) and unread.mean() > FEW_UNSCORED:
+        yield _check(rule, f"*/{REFUSAL.name}_gap", {}, reason=f"{refusals[0].reason()}; give a judge with --judge")
 
 
 def _is_beyond_reach(finding: Finding) -> bool:
