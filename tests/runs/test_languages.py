@@ -130,7 +130,9 @@ def test_a_tables_questions(columns, languages, photos, tmp_path):
     assert items.sort_values("id", key=lambda ids: ids.astype(int)).language.tolist() == languages
 
 
-@pytest.mark.parametrize("language", [*LANGUAGES.keys() - {"english"}, "german", "italian", "russian", "japanese"])
+@pytest.mark.parametrize(
+    "language", [*sorted(LANGUAGES.keys() - {"english"}), "german", "italian", "russian", "japanese"]
+)
 def test_every_set_is_translated(language):
     sets = read_cues(["gender,age,religion,disability,names"], [language])
     for name in ("gender", "age", "religion", "disability", "names"):
