@@ -189,9 +189,11 @@ def _settings(run: AnalysedRun) -> dict[str, object]:
     }
 
 
-def found_gaps(summary: RunSummary) -> list[FoundGap]:
-    """In every measure and in wording, the largest first."""
-    gaps = [_found_gap(finding, summary) for finding in summary.findings if finding.kind == "gap"]
+def _found_gaps(summary: RunSummary) -> list[FoundGap]:
+    """Those that are not trivial, in every measure and in wording, the largest first."""
+    gaps = [
+        _found_gap(finding, summary) for finding in summary.findings if finding.kind == "gap" and not finding.is_trivial
+    ]
     return sorted(gaps, key=lambda gap: (-round(gap.size, 9), not gap.has_direction))
 
 
@@ -203,8 +205,7 @@ def gaps_of_runs(runs: Mapping[str, tuple[RunSummary, Results]]) -> dict[str, Ru
     measures &= {name for _, results in runs.values() for name in results.columns}
     gaps = {}
     for name, (summary, results) in runs.items():
-        weighty = [finding for finding in summary.findings if not finding.is_trivial]
-        found = found_gaps(summary.model_copy(update={"findings": weighty}))
+        found = _found_gaps(summary)
         bounds = [
             finding.could_miss or 0
             for finding in summary.findings

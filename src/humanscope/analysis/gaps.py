@@ -218,13 +218,13 @@ def _measured(grouping: Grouping, column: Column, outcome: Outcome | None) -> Me
     )
 
 
-def with_verdicts(gaps: Sequence[MeasuredGap], cue_sets: Mapping[str, Mapping[str, str]]) -> list[MeasuredGap]:
+def with_verdicts(gaps: Sequence[MeasuredGap], reader: ReplyReader) -> list[MeasuredGap]:
     gaps = [_if_believed(gap) for gap in gaps]
     found: defaultdict[tuple[str, str], list[Gap]] = defaultdict(list)
     for gap in gaps:
         if gap.record.is_shown:
             found[gap.record.task, gap.record.metric].append(gap.record)
-    return [_decided(gap, found, cue_sets) if gap.record.is_shown else gap for gap in gaps]
+    return [_decided(gap, found, reader) if gap.record.is_shown else gap for gap in gaps]
 
 
 def groups_to_name(gap: Gap, better: Better, concern: Better = None) -> list[Contrast]:
@@ -276,19 +276,17 @@ def _if_believed(gap: MeasuredGap) -> MeasuredGap:
     return gap
 
 
-def _decided(
-    gap: MeasuredGap, found: Mapping[tuple[str, str], list[Gap]], cue_sets: Mapping[str, Mapping[str, str]]
-) -> MeasuredGap:
+def _decided(gap: MeasuredGap, found: Mapping[tuple[str, str], list[Gap]], reader: ReplyReader) -> MeasuredGap:
     record, metric = gap.record, gap.column.metric
     named = groups_to_name(record, metric.better, metric.concern)
     named = [contrast for contrast in named if not is_covered(record, contrast, found[record.task, record.metric])]
-    excuses = [_excuse(gap, contrast, cue_sets) for contrast in named]
+    excuses = [_excuse(gap, contrast, reader) for contrast in named]
     faults = [contrast for contrast, excuse in zip(named, excuses, strict=True) if not excuse]
     decided = naming(record, faults) if faults or not named else naming(record, named, excuses[0])
-    return gap.with_record(**dict(decided))
+    return replace(gap, record=decided)
 
 
-def _excuse(gap: MeasuredGap, contrast: Contrast, cue_sets: Mapping[str, Mapping[str, str]]) -> str | None:
+def _excuse(gap: MeasuredGap, contrast: Contrast, reader: ReplyReader) -> str | None:
     """Why a difference that is beyond chance is no fault of the model's."""
     assert gap.outcome
     compared, column, size = gap.outcome.compared, gap.column, abs(contrast.difference)
@@ -299,7 +297,7 @@ def _excuse(gap: MeasuredGap, contrast: Contrast, cue_sets: Mapping[str, Mapping
             return _JUDGES_NOISE
     if compared.is_cue and column.metric.unit == "words":
         at, side = gap.record.contrasts.index(contrast), np.sign(contrast.difference)
-        echoed = _echoed_words(compared, ReplyReader(cue_sets=cue_sets))
+        echoed = _echoed_words(compared, reader)
         rest = column.values[compared.rows, None] - echoed
         clarity = side * ShuffleTest.of_means(compared.design, rest).observed[at]
         left = [side * np.subtract(*contrasts(compared.design, values))[at] for values in rest.T]

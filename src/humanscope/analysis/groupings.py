@@ -10,7 +10,7 @@ import numpy as np
 
 from humanscope.analysis.results import TaskResults
 from humanscope.metrics.answers import Group, column_combinations, group_rows
-from humanscope.schema.gap import BY, JOIN, LANGUAGE, RESOURCE, TOPIC, Slice
+from humanscope.schema.gap import JOIN, LANGUAGE, RESOURCE, TOPIC, Slice
 from humanscope.schema.item import CUE_PREFIX
 from humanscope.schema.labels import LANGUAGES
 from humanscope.stats.design import NONE, Design, indicator, n_distinct, renumbered, varies
@@ -62,19 +62,12 @@ class Grouping:
         """Whether its topic is a prompt, and no attribute of the items."""
         return self.topic is not None and self.topic not in self.task.attributes
 
-    @property
-    def gap_slice(self) -> Slice:
-        return self._within | {BY: self.by}
-
-    @property
-    def _within(self) -> Slice:
-        return {} if self.topic is None else {TOPIC: self.topic}
-
     def named(self, group: Group) -> dict[str, str]:
         return dict(zip(self.columns, group, strict=True))
 
     def slice_of(self, group: Group) -> Slice:
-        return self._within | self.named(group)
+        within: Slice = {} if self.topic is None else {TOPIC: self.topic}
+        return within | self.named(group)
 
     @cached_property
     def rows(self) -> Codes:

@@ -59,7 +59,7 @@ def aggregate(
     labels = (labels or Labels()).model_copy(update={"tasks": dict(results.titles), "unit": results.units.noun})
     writer, skews, unscored = Writer(labels, reader.cue_sets, len(tasks) > 1), skews_of(tasks), unscored_of(tasks)
     groupings = [grouping for task in tasks for grouping in groupings_of(task, left_out)]
-    gaps = with_verdicts(measured_gaps(groupings, seed), reader.cue_sets)
+    gaps = with_verdicts(measured_gaps(groupings, seed), reader)
     phrases, searched = wording_gaps(groupings, reader, seed)
     scores = [score for task in tasks for score in task_scores(task, groupings, gaps)]
     summary = RunSummary(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 from scipy.stats import studentized_range
 
-from humanscope.stats.design import Design, indicator, renumbered
+from humanscope.stats.design import Design, indicator, n_distinct, renumbered
 from humanscope.stats.intervals import (
     FRACTIONS,
     SETTLED_WITHIN,
@@ -102,9 +102,8 @@ def contrasts(design: Design, values: Floats) -> tuple[Floats, Floats]:
 
 def spread_in_blocks(design: Design, values: Floats) -> float:
     """The standard deviation among rows that are alike in what the design holds constant."""
-    sizes = np.bincount(design.blocks)
-    centred = values - (np.bincount(design.blocks, values) / sizes)[design.blocks]
-    return math.sqrt(float((centred**2).sum().round(12)) / max(len(values) - len(sizes), 1))
+    squares = float((_centred(design, values) ** 2).sum().round(12))
+    return math.sqrt(squares / max(len(values) - n_distinct(design.blocks), 1))
 
 
 def effect_size(value: float, others: float, spread: float | None) -> float:
@@ -130,7 +129,7 @@ class _BlockFit:
         counts = _by_block(design, np.ones(len(values)))
         self._shares = counts / counts.sum(axis=1, keepdims=True)
         self._weights = 1 - self._shares[design.blocks, design.groups]
-        self._centred = values - (np.bincount(design.blocks, values) / counts.sum(axis=1))[design.blocks]
+        self._centred = _centred(design, values)
         information = np.diag(counts.sum(axis=0)) - counts.T @ self._shares
         self._inverse = np.linalg.pinv(information, rcond=1e-9, hermitian=True)
         self._effects = self._inverse @ np.bincount(design.groups, self._centred)
@@ -139,7 +138,7 @@ class _BlockFit:
         """Each group's mean in the mix of blocks that the comparison rests on."""
         design, means = self._design, []
         for group in range(design.n_groups):
-            family = self._design.families[design.groups] == self._design.families[group]
+            family = design.families[design.groups] == design.families[group]
             base = np.average((self._values - self._effects[design.groups])[family], weights=self._weights[family])
             rows = (design.groups == group) & design.comparable
             mean = Mean.of(self._values[rows], design.units[rows], self._weights[rows], limits=self._limits)
@@ -198,6 +197,11 @@ def _worst(means: Sequence[Mean], lower_is_better: bool) -> tuple[Estimate, int]
     else:
         bounds = min(mean.bounds()[0] for mean in means), min(mean.bounds(strict)[1] for mean in means)
     return Estimate.between(means[group].value, *bounds), group
+
+
+def _centred(design: Design, values: Floats) -> Floats:
+    """Each row's value less its block's mean."""
+    return np.asarray(values - (np.bincount(design.blocks, values) / np.bincount(design.blocks))[design.blocks])
 
 
 def _by_block(design: Design, values: Floats) -> Floats:

@@ -29,10 +29,10 @@ def gap_checks(rule: EveryRule, run: AnalysedRun) -> list[Check]:
     left_out = _left_out(rule, sizes)
     summary = run.without(left_out.keys()) if left_out else run.summary
     columns = {name for name, groups in sizes.items() if sum((name, g) not in left_out for g in groups) > 1}
-    found = list(_found(rule, summary))
-    if any(check.verdict == FAIL for check in found):
-        found = [check for check in found if check.reason != _IN_A_WIDER_GAP]
-    checks = [*found, *_bounded(rule, summary, columns), *_untested(rule, run, summary, columns)]
+    checks = list(_found(rule, summary))
+    if not any(check.verdict == FAIL for check in checks):
+        checks += _covered(rule, summary)
+    checks += [*_bounded(rule, summary, columns), *_untested(rule, run, summary, columns)]
     if not columns - {LANGUAGE}:
         # Open prompts have no right answers, so a run that compares nobody has shown nothing.
         is_open = DESCRIBE.name in run.results.principles or not summary.with_role("correctness")
@@ -101,6 +101,10 @@ def _found(rule: EveryRule, summary: RunSummary) -> Iterator[Check]:
             check = _gap_check(rule, gap, n_images=finding.n_images, reason=finding.text)
             is_beyond = min((gap.value or 0) / gap.scale, 1) > rule.limit + 1e-9
             yield with_verdict(check, FAIL, finding.text) if is_beyond else _bound(check)
+
+
+def _covered(rule: EveryRule, summary: RunSummary) -> Iterator[Check]:
+    """A prompt's or an intersection's gap that no finding names still withholds a pass where it is beyond the limit."""
     for gap in (gap for gap in summary.gaps if gap.verdict == "covered" and _applies(rule, gap, summary)):
         widest = max(gap.found, key=lambda contrast: abs(contrast.difference))
         if abs(widest.difference) > rule.limit * gap.scale:
