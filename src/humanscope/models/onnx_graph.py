@@ -72,6 +72,8 @@ class Graph:
 
     def session(self, inputs: Mapping[str, type], outputs: Sequence[str]) -> Any:
         """It runs in the caller's thread. `inputs` have their numpy types. The graph is used up."""
+        # Without this, importing it makes an identifier for the machine, and reports its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from onnx import TensorProto, helper, numpy_helper
 
