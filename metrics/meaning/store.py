@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -27,7 +28,7 @@ from humanscope.storage.records import Stored
 _RULES_VERSION = 1
 """Raise it when sentences are split or labelled otherwise."""
 _BATCH, _SAVE_SECONDS = 32, 60
-_SAMPLE = 1000
+_SAMPLE, _WRITTEN_AT_ONCE = 1000, 1000
 _SENTENCE = pa.struct({"text": pa.string(), "labels": pa.string(), "vector": pa.binary()})
 _SCHEMA = pa.schema(
     dict.fromkeys(("key", "language", "unread"), pa.string())
@@ -92,7 +93,7 @@ class Meanings:
             raise InputError(f"{path} is damaged: {brief(error)}. Delete it, and score the run again.") from error
 
     def write(self, path: Path) -> None:
-        rows = [
+        rows = (
             {
                 "key": key,
                 "language": meaning.language,
@@ -101,9 +102,11 @@ class Meanings:
                 "sentences": [(each.text, json.dumps(each.labels), each.vector) for each in meaning.sentences],
             }
             for key, meaning in sorted(self.by_key.items())
-        ]
+        )
         schema, stream = _SCHEMA.with_metadata({"humanscope": self.overview.model_dump_json()}), pa.BufferOutputStream()
-        pq.write_table(pa.Table.from_pylist(rows, schema), stream, compression="zstd")
+        with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+            while part := list(islice(rows, _WRITTEN_AT_ONCE)):
+                writer.write_table(pa.Table.from_pylist(part, schema))
         write_atomically(path, [stream.getvalue()])
 
 

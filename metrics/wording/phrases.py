@@ -58,8 +58,8 @@ class PhraseCounts:
                 tokens = ["." if token in skip else token for token in tokens]
             tokenised.append([*map(numbers.__getitem__, tokens), _BREAK])
         self.vocabulary = ["", *(word for word, number in numbers.items() if number != _BREAK)]
-        self._tokens = np.fromiter(chain.from_iterable(tokenised), dtype=np.intp)
-        self._reply = np.repeat(np.arange(len(replies)), list(map(len, tokenised)))
+        self._tokens = np.fromiter(chain.from_iterable(tokenised), dtype=np.int32)
+        self._reply = np.repeat(np.arange(len(replies), dtype=np.int32), list(map(len, tokenised)))
         starts, phrases, offset = np.flatnonzero(self._tokens), [], 0
         codes, entries = self._tokens[starts], []
         for length in range(1, _LONGEST_TESTED + 1):
@@ -67,7 +67,7 @@ class PhraseCounts:
             common, words = counts >= least, np.zeros((int((counts >= least).sum()), _LONGEST_TESTED), dtype=np.intp)
             words[:, :length] = self._tokens[starts[first[common]][:, None] + np.arange(length)]
             starts, codes = starts[common[index]], (np.cumsum(common) - 1)[index[common[index]]]
-            entries.append((self._reply[starts], codes + offset))
+            entries.append((self._reply[starts], (codes + offset).astype(np.int32)))
             phrases.append(words)
             offset += len(words)
             following = self._tokens[starts + length]
