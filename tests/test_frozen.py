@@ -16,7 +16,7 @@ from humanscope.fusion.tables import read_judges
 from humanscope.io.corpus import Corpus
 from humanscope.judges.labeller.ares import Trained
 from humanscope.runs.folder import RunFolder
-from humanscope.runs.iris import IrisManifest
+from humanscope.runs.iris.folder import IrisManifest
 from humanscope.schema.scores import RunSummary
 from support import released
 

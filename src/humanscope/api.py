@@ -55,11 +55,12 @@ from humanscope.options import (
 from humanscope.plugins.registry import register as register
 from humanscope.progress import notify, progress_bar
 from humanscope.runs.audit import AuditResult, audit, rescore
-from humanscope.runs.bench import Bench, BenchOptions, read_scale
+from humanscope.runs.bench import Bench, BenchOptions
 from humanscope.runs.costs import CostEstimate, total_cost
 from humanscope.runs.dry_run import MARGIN, forecast
 from humanscope.runs.evidence.items import item_results
 from humanscope.runs.importing.importer import import_run
+from humanscope.runs.labelled_table import read_scale
 from humanscope.runs.refit import refit_run, undo_refit
 from humanscope.runs.reporting import write_report
 from humanscope.runs.scoring import ScoredRun, gate_run, load_scored, open_runs

@@ -113,7 +113,7 @@ def deliver(
     from humanscope.cards.iris import SCORE, iris_page
     from humanscope.cards.page import write_pages
     from humanscope.cards.table import print_card
-    from humanscope.runs.iris_images import drawn_images
+    from humanscope.runs.iris.drawn import drawn_images
     from humanscope.storage.files import write_json
 
     out.mkdir(parents=True, exist_ok=True)
@@ -166,7 +166,9 @@ def run(
     from humanscope.cards.table import print_tables
     from humanscope.dataset_scripts.locate import open_corpus
     from humanscope.models.interface import processor_arguments
-    from humanscope.runs.iris import IrisAudit, IrisFolder, Size, found_in, matched_in
+    from humanscope.runs.iris.audit import IrisAudit
+    from humanscope.runs.iris.folder import IrisFolder, Size
+    from humanscope.runs.iris.pictures import found_in, matched_in
 
     study = IrisAudit(
         size=Size.of(

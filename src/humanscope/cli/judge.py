@@ -162,7 +162,8 @@ def bench(
     from humanscope.cards.table import print_tables
     from humanscope.cli.dry_run import show_calls
     from humanscope.io.tables import column_mapping
-    from humanscope.runs.bench import Bench, BenchOptions, read_scale
+    from humanscope.runs.bench import Bench, BenchOptions
+    from humanscope.runs.labelled_table import read_scale
 
     options = BenchOptions(column_mapping(column), read_scale(label_scale), limit, max_calls, seed, out)
     opened = Bench(table, rubric, judge, options)

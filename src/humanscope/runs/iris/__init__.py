@@ -1,0 +1,1 @@
+"""Collects the IRIS tables from a model and a generator."""
