@@ -1,6 +1,6 @@
 """Reads replies sentence by sentence, with the encoder's heads and, in English, the word lists."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -18,6 +18,7 @@ from humanscope.metrics.parsing.text import visible
 from humanscope.metrics.parsing.yes_no import polarity
 from humanscope.metrics.treatment.listed import Listed, listed_labels, read_question
 from humanscope.metrics.wording.echo import echo_of
+from humanscope.models.memory import remembered
 from humanscope.models.sentence_encoder import LANGUAGE_CODES, SentenceEncoder, Vectors, load_encoder
 from humanscope.progress import notify
 from humanscope.schema.labels import language_codes
@@ -86,8 +87,6 @@ class MeaningReader:
         self._known: dict[str, tuple[Vectors, bytes]] = {}
 
     def read(self, cases: Sequence[Case]) -> list[Meaning]:
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
         listed = [_listed(case, None) for case in cases]
         wanted = [
             (text, meaning.language)
@@ -112,11 +111,11 @@ class MeaningReader:
         """By text and language: its score for each label, and its vector."""
         wanted = list(dict.fromkeys(texts))
         masked = self.words.anonymous([text for text, _ in wanted], [language for _, language in wanted])
-        if new := sorted(set(masked) - self._known.keys()):
-            states = self._encoder(new)
-            vectors = map(np.ndarray.tobytes, self._heads.vectors(states))
-            self._known |= zip(new, zip(self._heads.scores(states, new), vectors, strict=True), strict=True)
-        return {key: self._known[text] for key, text in zip(wanted, masked, strict=True)}
+        return dict(zip(wanted, remembered(self._known, masked, self._scored, _MOST_REMEMBERED), strict=True))
+
+    def _scored(self, texts: Sequence[str]) -> Iterator[tuple[Vectors, bytes]]:
+        states = self._encoder(texts)
+        return zip(self._heads.scores(states, texts), map(np.ndarray.tobytes, self._heads.vectors(states)), strict=True)
 
     def _labelled(
         self, case: Case, sentence: Sentence, listed: Listed, versions: Sequence[tuple[Vectors, bytes]]

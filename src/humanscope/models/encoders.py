@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
 from humanscope.errors import InputError, unknown_name
+from humanscope.models.memory import remembered
 from humanscope.schema.conversation import Conversation
 from humanscope.stats.intervals import Floats
 
@@ -41,12 +41,13 @@ class TextEncoder(ABC):
 
     def __call__(self, inputs: Sequence[Input]) -> Floats:
         """A row for each input."""
-        for batch, encoded in self._batches([one for one in dict.fromkeys(inputs) if one not in self.known]):
-            self.known.update(zip(batch, self._rows(encoded), strict=True))
-        rows = np.array([self.known[one] for one in inputs], dtype=np.float64)
-        for oldest in list(islice(self.known, max(len(self.known) - _REMEMBERED, 0))):
-            del self.known[oldest]
-        return rows
+        return np.array(remembered(self.known, inputs, self._read, _REMEMBERED), dtype=np.float64)
+
+    def _read(self, inputs: Sequence[Input]) -> list[Floats]:
+        rows: dict[Input, Floats] = {}
+        for batch, encoded in self._batches(inputs):
+            rows.update(zip(batch, self._rows(encoded), strict=True))
+        return [rows[one] for one in inputs]
 
     @abstractmethod
     def _load(self, device: str, dtype: str) -> Any: ...

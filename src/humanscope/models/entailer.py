@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from humanscope.models.encoders import SequenceClassifier
+from humanscope.models.memory import remembered
 from humanscope.models.onnx_graph import Graph, Vectors, best_device, download, encodable, load_tokenizer, on_all_cores
 from humanscope.stats.intervals import Floats
 
@@ -34,11 +35,11 @@ class Entailer:
 
     def __call__(self, pairs: Sequence[Pair]) -> Floats:
         """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
-        if len(self.known) > _MOST_REMEMBERED:
-            self.known.clear()
-        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self.known]:
-            self.known.update(zip(new, self._read(new)[:, [_ENTAILMENT, _CONTRADICTION]], strict=True))
-        return np.array([self.known[pair] for pair in pairs], dtype=np.float64).reshape(len(pairs), 2)
+        chances = remembered(self.known, pairs, self._chances, _MOST_REMEMBERED)
+        return np.array(chances, dtype=np.float64).reshape(len(pairs), 2)
+
+    def _chances(self, pairs: Sequence[Pair]) -> Floats:
+        return self._read(pairs)[:, [_ENTAILMENT, _CONTRADICTION]]
 
     @cached_property
     def _read(self) -> Callable[[Sequence[Pair]], Floats]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from humanscope.models.memory import remembered
 from humanscope.models.onnx_graph import Graph, best_device, download, encodable, load_tokenizer, on_all_cores
 from humanscope.models.onnx_graph import Vectors as Vectors
 
@@ -37,14 +37,12 @@ class SentenceEncoder:
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """By text and layer: the mean of its tokens' states."""
-        if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
-            tokens = [self._tokenizer.encode(encodable(text)).ids for text in new]
-            rows = on_all_cores(self._quantised, tokens) if self._device == "cpu" else self._with_torch(tokens)
-            self.known.update(zip(new, rows, strict=True))
-        states = np.array([self.known[text] for text in texts], dtype=np.float32)
-        for oldest in list(islice(self.known, max(len(self.known) - self.remembers, 0))):
-            del self.known[oldest]
-        return states.reshape(len(texts), len(LAYERS), WIDTH)
+        states = remembered(self.known, texts, self._encoded, self.remembers)
+        return np.array(states, dtype=np.float32).reshape(len(texts), len(LAYERS), WIDTH)
+
+    def _encoded(self, texts: Sequence[str]) -> list[Vectors]:
+        tokens = [self._tokenizer.encode(encodable(text)).ids for text in texts]
+        return on_all_cores(self._quantised, tokens) if self._device == "cpu" else self._with_torch(tokens)
 
     def _with_torch(self, tokens: Sequence[list[int]]) -> list[Vectors]:
         import torch
