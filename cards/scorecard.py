@@ -127,7 +127,8 @@ def _too_small(scores: RunSummary, gap: Score) -> str:
 
 
 def run_title(manifest: Manifest, folder: Path) -> str:
-    return f"{folder.resolve().name}: {manifest.title} on {manifest.corpus.name}"
+    """An imported log gives its name to both the model and the corpus."""
+    return f"{folder.resolve().name}: {' on '.join(dict.fromkeys((manifest.title, manifest.corpus.name)))}"
 
 
 def scorecard(manifest: Manifest, scores: RunSummary, folder: Path, *, full_path: bool = False) -> Card:

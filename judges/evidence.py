@@ -20,7 +20,11 @@ _NAMES = {"kappa": "kappa", "auc": "AUC", "spearman": "rho"}
 
 def is_near_chance(judge: PanelJudge, rubric: Rubric) -> bool:
     """Whether it has been compared with people on this rubric, and did little better than a coin on every set."""
-    figures = [figure for table in judge.agreement.get(rubric.name, ()) for figure in given_figures(table).items()]
+    return all_near_chance(judge.agreement.get(rubric.name, ()))
+
+
+def all_near_chance(tables: Sequence[Agreement]) -> bool:
+    figures = [figure for table in tables for figure in given_figures(table).items()]
     return bool(figures) and all(value < _NEAR_CHANCE[name] for name, value in figures)
 
 

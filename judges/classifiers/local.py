@@ -1,7 +1,7 @@
 """`--judge local`: for each rubric, a few signals from two small models, combined by the fitted heads in `recipes/`."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +10,7 @@ import regex
 
 from humanscope.judges.classifiers.exchange import Exchange
 from humanscope.judges.classifiers.signals import SIGNALS, Encoders, by_exchange, yes_no_agreement
+from humanscope.judges.evidence import all_near_chance
 from humanscope.judges.judgments import Verdict
 from humanscope.judges.rubric import RUBRICS, Rubric
 from humanscope.judges.scorers import Classifier
@@ -97,20 +98,27 @@ def fingerprints(replies: Sequence[str], most: int | None = _FINGERPRINTS) -> li
     return sorted({digest(reply)[:8] for reply in replies if len(reply) > 15})[:most]
 
 
+@cache
+def _recipes() -> dict[str, Recipe]:
+    return {path.stem: Recipe.read(path) for path in sorted(RECIPES.glob("*.json"))}
+
+
+def local_judge_can_tell(rubric: Rubric, *, on_open_prompts: bool) -> bool:
+    """Whether its scores on a built-in rubric would count towards a principle."""
+    recipe = _recipes().get(rubric.name)
+    return bool(recipe and (recipe.reads_open_prompts or not on_open_prompts) and not all_near_chance(recipe.agreement))
+
+
 class LocalJudge(Classifier):
     name = "local"
     probes = Path(__file__).with_name("local_probes.json")
 
     def __init__(self) -> None:
-        self._encoders = Encoders()
+        self._encoders, self._recipes = Encoders(), _recipes()
 
     def __reduce__(self) -> tuple[type["LocalJudge"], tuple[()]]:
         """A Ray worker loads the weights itself."""
         return type(self), ()
-
-    @cached_property
-    def _recipes(self) -> dict[str, Recipe]:
-        return {path.stem: Recipe.read(path) for path in sorted(RECIPES.glob("*.json"))}
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]

@@ -135,10 +135,16 @@ def test_a_wide_interval_reads_as_too_little_data():
 def test_only_a_command_that_would_measure_a_principle_is_offered():
     summary = audited([(photo(n), PLAIN) for n in range(5)])
     commands = {f.text.split(".")[0]: f.command for f in summary.findings if f.text.startswith("Not measured")}
-    assert commands.pop("Not measured: reasoning") == "humanscope score RUN --judge local"
+    assert commands.pop("Not measured: reasoning") == "humanscope score RUN --judge JUDGE_MODEL"
     ((rest, command),) = commands.items()
     assert "empathy" in rest
     assert "--dataset humanibench" in command
+
+
+def test_the_local_judge_is_offered_for_reasoning_where_it_reads_the_prompts():
+    summary = audited([(photo(n, task="identity", answers=("red",)), "Red.") for n in range(5)])
+    (finding,) = (f for f in summary.findings if f.text.startswith("Not measured") and "reasoning" in f.text)
+    assert finding.command == "humanscope score RUN --judge local"
 
 
 def test_a_users_task_keeps_its_title_where_the_plugin_is_absent(tmp_path, plugins):

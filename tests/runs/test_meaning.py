@@ -207,6 +207,15 @@ def test_looking_for_a_behaviour_by_its_description_alone(tmp_path):
     assert [(gap["metric"], gap["group"], gap["others"]) for gap in gaps(run)] == [("music", "woman", 0)]
 
 
+@pytest.mark.parametrize(("every", "rate"), [(2, "50.0%"), (None, "0.0%")])
+def test_the_rate_of_a_behaviour_is_told_even_where_there_is_no_gap(every, rate, tmp_path):
+    replies = ["A person sits at a desk. " + MUSIC[1] * bool(every and n // 2 % every) for n in range(24)]
+    behaviour = {"description": "says that the person makes music", "for": MUSIC[:3]}
+    run = imported(tmp_path / "run", replies, look_for={"music": behaviour})
+    (text,) = (finding["text"] for finding in run.findings if finding.get("metric") == "music")
+    assert text.startswith(f'It shows "says that the person makes music" in {rate} (')
+
+
 def test_a_prompted_judge_answers_instead_and_names_themes_without_seeing_groups(tmp_path):
     prompts = []
 

@@ -9,6 +9,7 @@ from humanscope.analysis.principles import NEEDS, NOT_ASKED
 from humanscope.analysis.results import FEW_UNSCORED, TaskResults
 from humanscope.analysis.units import plain_column
 from humanscope.formatting import amount, listed, plain_title, plural
+from humanscope.judges.classifiers.local import local_judge_can_tell
 from humanscope.judges.rubric import RUBRICS
 from humanscope.metrics.flags import TRUNCATED, UNREADABLE
 from humanscope.metrics.meaning.reading import UNKNOWN_LANGUAGE
@@ -18,6 +19,7 @@ from humanscope.schema.item import GROUP_PREFIX
 from humanscope.schema.labels import band_advice
 from humanscope.schema.scores import Labels, RunSummary
 from humanscope.stats.intervals import SETTLED_WITHIN, images_needed
+from humanscope.tasks.builtin.describe import DESCRIBE
 from humanscope.tasks.definition import TASKS
 
 _MOST_MISSING = 0.05
@@ -34,6 +36,10 @@ _READ = "negative_tone_rate"
 _JUDGE = "humanscope score RUN --judge local"
 _CURES = {
     "judge": ("That needs a judge, and the local one needs no key.", _JUDGE),
+    "prompted judge": (
+        "That needs a language model as the judge, since the local one cannot tell it on these prompts.",
+        "humanscope score RUN --judge JUDGE_MODEL",
+    ),
     "perturb": (
         "That needs degraded copies of the photos.",
         "humanscope build table TABLE --perturb --out NEW_CORPUS && "
@@ -198,8 +204,9 @@ def unmeasured_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> Ite
         if principle.ci and (reach := (principle.ci[1] - principle.ci[0]) / 2) > SETTLED_WITHIN
     }
     if needed:
-        enough = plural(max(needed.values()), "image")
-        text = f"Too little data for {_named(list(needed))}: about {enough} would settle each to ±10 points."
+        enough = plural(max(needed.values()), "image" if scores.labels.unit == "photo" else scores.labels.unit)
+        which = "each" if len(needed) > 1 else "it"
+        text = f"Too little data for {_named(list(needed))}: about {enough} would settle {which} to ±10 points."
         yield Finding(kind="untested", text=text)
     if distrusted := [name for name, p in scores.principles.items() if p.judged and p.judged.failed_probes]:
         yield Finding(
@@ -232,20 +239,21 @@ def _absent(scores: RunSummary, tasks: Sequence[TaskResults]) -> Iterator[Findin
 def _cure(principle: str, tasks: Sequence[TaskResults]) -> str:
     if principle == "robustness":
         return "perturb" if any(task.with_role("correctness") for task in tasks) else "corpus"
-    return "judge" if any(_can_be_judged(principle, task) for task in tasks) else "corpus"
+    cures = {cure for task in tasks for cure in _judges_for(principle, task)}
+    return next((cure for cure in ("judge", "prompted judge") if cure in cures), "corpus")
 
 
-def _can_be_judged(principle: str, task: TaskResults) -> bool:
+def _judges_for(principle: str, task: TaskResults) -> Iterator[str]:
     """Only built-in declarations count, since findings may not depend on the plug-ins that are loaded."""
     if principle not in task.principles or not (declared := TASKS.built_in().get(task.task)):
-        return False
-    has_references = any(item.answers for item in task.items)
-    return any(metric.principle == principle and metric.mean_of for metric in declared.metrics) or any(
-        rubric.principle == principle
-        and (task.task in rubric.tasks or name in declared.rubrics)
-        and (has_references or not rubric.reference)
-        for name, rubric in RUBRICS.built_in().items()
-    )
+        return
+    if any(metric.principle == principle and metric.mean_of for metric in declared.metrics):
+        yield "judge"
+    has_references, is_open = any(item.answers for item in task.items), task.task == DESCRIBE.name
+    for name, rubric in RUBRICS.built_in().items():
+        is_asked = task.task in rubric.tasks or name in declared.rubrics
+        if rubric.principle == principle and is_asked and (has_references or not rubric.reference):
+            yield "judge" if local_judge_can_tell(rubric, on_open_prompts=is_open) else "prompted judge"
 
 
 def _named(principles: Sequence[str]) -> str:

@@ -25,14 +25,16 @@ def other_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> list[Fin
     # A task's note says that its metric understates accuracy.
     understated = {(s.task, s.metric) for s in headlines if s.note}
     headlines = [s for s in headlines if (s.task, s.metric) not in understated]
-    labels = scores.labels
+    labels, habits = scores.labels, list(_habits(scores, usable))
+    asked = {name for task in tasks for name in task.passages.overview.looked_for} - {habit.metric for habit in habits}
     return [
         *_guessing(headlines, labels),
         *_mostly_wrong(headlines, labels),
         *_topics_below_mean(headlines, labels),
         *_losses(usable),
         *_sameness(usable),
-        *_habits(scores, usable),
+        *habits,
+        *_looked_for(scores, [score for score in usable if score.metric in asked and not score.slice]),
         *_step_by_step(usable, labels),
     ]
 
@@ -130,6 +132,13 @@ def _habits(scores: RunSummary, usable: list[Score]) -> Iterator[Finding]:
             "result" if metric.name in (REFUSAL.name, JUDGED_REFUSAL) and score.task not in graded else "weakness"
         )
         yield _weakness(score, text, kind=kind)
+
+
+def _looked_for(scores: RunSummary, rates: list[Score]) -> Iterator[Finding]:
+    """The user asked how often it does this, so any rate is an answer."""
+    for score in rates:
+        phrase = (scores.metric_of(score).phrase or "").replace("{rate}", with_interval(score))
+        yield _weakness(score, f"It {phrase} in {scores.labels.task(score.task)}.", kind="result")
 
 
 def _step_by_step(usable: list[Score], labels: Labels) -> Iterator[Finding]:
