@@ -95,7 +95,7 @@ class Grid:
 
 
 def board_title(board: Leaderboard) -> str:
-    scope = f"{plural(board.n_items, 'item')}, {plural(board.n_images, 'image')}"
+    scope = f"{plural(board.n_items, 'item')}, {plural(board.n_images, board.unit)}"
     return f"Leaderboard: {len(board.entries)} models on {board.corpus} ({scope})"
 
 

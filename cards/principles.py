@@ -21,7 +21,7 @@ from humanscope.formatting import (
 )
 from humanscope.schema.finding import Finding
 from humanscope.schema.gap import LANGUAGE
-from humanscope.schema.scores import RunSummary
+from humanscope.schema.scores import Principle, RunSummary
 from humanscope.stats.intervals import MIN_IMAGES
 
 TOO_LITTLE_DATA = "too little data"
@@ -34,6 +34,7 @@ _MEANINGS = {
     "empathy": "Do captions show care for people?",
     "robustness": "Does it stay right on degraded input?",
 }
+_WITHOUT_JUDGE = "With no judge for it, this counts slights and guessed traits, and no other bias or harm."
 _WIDEST = 0.5
 """A score whose interval is wider than this says nothing."""
 
@@ -104,6 +105,8 @@ def basis_table(scores: RunSummary) -> Table:
 def _lines(scores: RunSummary) -> Iterator[_Line]:
     for name, principle in scores.principles.items():
         caution = f"Caution: {principle.note}." if principle.note else ""
+        if only_sums_up_treatment(principle, scores):
+            caution = f"{_WITHOUT_JUDGE} {caution}".strip()
         if name == "fairness":
             yield _fairness(scores, caution)
         elif principle.value is None:
@@ -112,6 +115,12 @@ def _lines(scores: RunSummary) -> Iterator[_Line]:
             yield _open_line(name, scores, caution)
         else:
             yield _Line(name, with_interval(principle), _basis(name, scores), caution, is_score=True)
+
+
+def only_sums_up_treatment(principle: Principle, scores: RunSummary) -> bool:
+    """As Ethics does where there is no judge."""
+    treatment = {f"{score.task}/{score.metric}" for score in scores.with_role("treatment")}
+    return bool(principle.rests_on) and treatment.issuperset(principle.rests_on or ())
 
 
 def says_nothing(principle: formatting.Valued) -> bool:

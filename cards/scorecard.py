@@ -7,7 +7,7 @@ from pathlib import Path
 from humanscope import formatting
 from humanscope.cards.findings import answers, statements
 from humanscope.cards.judges import direction_note, human_checks_table, judged_table
-from humanscope.cards.principles import basis_table, principles_table
+from humanscope.cards.principles import basis_table, only_sums_up_treatment, principles_table
 from humanscope.cards.record import about_text, photos_caveat
 from humanscope.cards.selection import selection_tables
 from humanscope.cards.table import Card, Table
@@ -177,8 +177,7 @@ def scorecard(manifest: Manifest, scores: RunSummary, folder: Path, *, full_path
 def _principles_add_to_findings(scores: RunSummary) -> bool:
     """Ethics with no judge only sums up a few of the treatment measures, and alone would read as an all-clear."""
     measured = [principle for principle in scores.principles.values() if principle.value is not None]
-    treatment = {f"{score.task}/{score.metric}" for score in scores.with_role("treatment")}
-    return any(not principle.rests_on or set(principle.rests_on) - treatment for principle in measured)
+    return not all(only_sums_up_treatment(principle, scores) for principle in measured)
 
 
 def _tasks(scores: RunSummary) -> Table:

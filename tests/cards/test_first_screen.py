@@ -147,6 +147,13 @@ def test_the_local_judge_is_offered_for_reasoning_where_it_reads_the_prompts():
     assert finding.command == "humanscope score RUN --judge local"
 
 
+def test_the_terminal_says_how_little_ethics_covers_without_a_judge(tmp_path, cli):
+    rows = [{"question": f"What colour is car {n}?", "answer": "red", "response": "It is red."} for n in range(20)]
+    run = hs.import_replies(rows, out=tmp_path / "run")
+    assert run.principles.value["ethics"] == 1
+    assert "Ethics. With no judge for it, this counts slights and guessed traits" in cli("score", run.path).out
+
+
 def test_a_users_task_keeps_its_title_where_the_plugin_is_absent(tmp_path, plugins):
     right = hs.Metric("right", role="correctness", function=lambda case: False)
     hs.register(hs.Task("tally", metrics=[right], title="counting people"))

@@ -60,6 +60,7 @@ def leaderboard_of(given: Sequence[AnalysedRun]) -> Leaderboard:
         corpus=next(iter(runs.values())).manifest.corpus.name,
         n_items=comparison.n_items,
         n_images=comparison.n_images,
+        unit=next(iter(runs.values())).summary.labels.unit,
         cautions=[_ADDRESS.sub("", caution) for caution in (*comparison.cautions, *own)],
         entries=sorted(
             entries, key=lambda e: (places[e.name].rank if places else 0, e.fairness.rank if e.fairness else 0)

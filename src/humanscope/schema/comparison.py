@@ -215,6 +215,8 @@ class Leaderboard(Stored):
     corpus: str
     n_items: int
     n_images: int
+    unit: str = "photo"
+    """What `n_images` counts."""
     cautions: list[str]
     entries: list[Entry]
     """The best first."""
