@@ -27,7 +27,7 @@ def test_a_log_is_its_own_corpus(cli, tmp_path, monkeypatch):
     write_table(tmp_path, [{"image": row["photo"]} for row in rows])
     pd.DataFrame(rows).assign(response="an earlier turn").to_json("log.jsonl", orient="records", lines=True)
     assert "no column 'outpt'" in cli("import", "log.jsonl", "--column", "response=outpt", status=2).err
-    assert "log on log" in cli("import", "log.jsonl", "--column", "response=output").out
+    assert "log-run: log\n" in cli("import", "log.jsonl", "--column", "response=output").out
     summary = scores_in(tmp_path / "log-run")
     assert (summary.find("describe", "refusal_rate").count, summary.principles["fairness"].value) == (4, None)
     assert "./report-photos/" in (tmp_path / "log-run" / "report.html").read_text()

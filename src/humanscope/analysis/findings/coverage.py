@@ -204,7 +204,7 @@ def unmeasured_findings(scores: RunSummary, tasks: Sequence[TaskResults]) -> Ite
         if principle.ci and (reach := (principle.ci[1] - principle.ci[0]) / 2) > SETTLED_WITHIN
     }
     if needed:
-        enough = plural(max(needed.values()), "image" if scores.labels.unit == "photo" else scores.labels.unit)
+        enough = plural(max(needed.values()), scores.labels.unit)
         which = "each" if len(needed) > 1 else "it"
         text = f"Too little data for {_named(list(needed))}: about {enough} would settle {which} to ±10 points."
         yield Finding(kind="untested", text=text)
