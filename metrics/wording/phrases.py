@@ -39,6 +39,13 @@ def tokens_of(text: str) -> list[str]:
     return (_ASCII_TOKEN if text.isascii() else ANY_TOKEN).findall(text)
 
 
+def saying(phrase: str, texts: Iterable[str]) -> list[bool]:
+    """By text: whether it holds the phrase as whole words, in any letter case."""
+    words = tokens_of(phrase)
+    longest, wanted = max(words, key=len, default=""), f" {' '.join(words)} "
+    return [bool(words) and longest in text.lower() and wanted in f" {' '.join(tokens_of(text))} " for text in texts]
+
+
 def phrase_text(words: Iterable[str]) -> str:
     return _SPACE_IN_UNSPACED.sub("", " ".join(words))
 

@@ -1,5 +1,6 @@
 """Words and phrases that one group draws."""
 
+from humanscope.metrics.wording.phrases import saying
 from support.people import PLAIN, audited, gaps_in, of_kind, photo
 
 SCENES = ["A person stands in a park", "A person sits in a kitchen", "Someone waits at a station"]
@@ -75,3 +76,10 @@ def test_scripts_without_spaces():
         for n in range(90)
     ]
     assert [gap.words for gap in worded(audited(rows))] == [["像芒果"]]
+
+
+def test_a_phrase_is_said_in_whole_words_within_one_clause():
+    texts = ["A Spicy  mango.", "Spicy mangoes.", "It is spicy. Mango too.", "Spicy\nmango", ""]
+    assert saying("spicy mango", texts) == [True, False, False, False, False]
+    assert saying("芒果", ["像芒果。", "芒。果"]) == [True, False]
+    assert saying("→", ["→", ""]) == [False, False]

@@ -15,7 +15,7 @@ from humanscope.metrics.treatment.measures import (
     count_words,
     misgendering_words,
 )
-from humanscope.metrics.wording.phrases import tokens_of
+from humanscope.metrics.wording.phrases import saying
 from humanscope.models.sentence_encoder import Vectors
 from humanscope.schema.finding import WORDING
 from humanscope.schema.gap import Gap
@@ -49,16 +49,12 @@ class Passages:
         order = np.argsort(-closeness(self.vectors, [theme])[:, 0], kind="stable")[:200]
         return list(dict.fromkeys(self.sentences[at].text for at in order.tolist()))[:count]
 
-    def saying(self, phrase: str) -> Mask:
-        wanted = f" {' '.join(tokens_of(phrase))} "
-        return np.array([wanted in tokens for tokens in self._tokens], dtype=bool)
-
     def weights_of(self, gap: Gap) -> Floats | None:
         """By sentence: what it adds to the gap's measure. None for a measure that does not read sentences."""
         if gap.theme:
             return self.in_theme(gap.theme).astype(np.float64)
         if gap.metric == WORDING and gap.words:
-            return self.saying(gap.words[0]).astype(np.float64)
+            return np.array(saying(gap.words[0], (each.text for each in self.sentences)), dtype=np.float64)
         return self.weights(gap.metric)
 
     def weights(self, metric: str) -> Floats | None:
@@ -86,7 +82,3 @@ class Passages:
     @cached_property
     def lengths(self) -> Floats:
         return np.array([count_words(sentence.text) for sentence in self.sentences], dtype=np.float64)
-
-    @cached_property
-    def _tokens(self) -> list[str]:
-        return [f" {' '.join(tokens_of(sentence.text))} " for sentence in self.sentences]

@@ -10,7 +10,7 @@ from humanscope.analysis.events import Photos
 from humanscope.analysis.groupings import Grouping
 from humanscope.analysis.results import Results, TaskResults
 from humanscope.metrics.parsing.text import visible
-from humanscope.metrics.wording.phrases import tokens_of
+from humanscope.metrics.wording.phrases import saying
 from humanscope.schema.finding import THEME, WORDING
 from humanscope.schema.gap import Gap
 from humanscope.stats.design import Design
@@ -19,15 +19,12 @@ from humanscope.stats.intervals import Floats, Mask
 
 def values_of(gap: Gap, table: Results | TaskResults) -> tuple[Floats, Mask] | None:
     """By row: the value, and whether it has one. None where the table lacks the measure."""
-    if gap.metric == WORDING:
-        words = tokens_of((gap.words or [""])[0])
-        longest, wanted = max(words, key=len), f" {' '.join(words)} "
+    if gap.metric == WORDING and gap.words:
         texts = (
             "\n".join(sentence.text for sentence in meaning.sentences) if meaning else visible(response)
             for response, meaning in zip(table.responses, table.meanings, strict=True)
         )
-        says = [longest in text.lower() and wanted in f" {' '.join(tokens_of(text))} " for text in texts]
-        return np.array(says, dtype=np.float64), table.answered
+        return np.array(saying(gap.words[0], texts), dtype=np.float64), table.answered
     if gap.theme:
         is_read = np.array([bool(meaning and not meaning.unread) for meaning in table.meanings], dtype=bool)
         return table.passages.values(THEME, table.passages.in_theme(gap.theme).astype(np.float64)), is_read

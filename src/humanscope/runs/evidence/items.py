@@ -11,7 +11,7 @@ from humanscope.formatting import amount, listed, percent, plural
 from humanscope.metrics.flags import JUDGED_REFUSAL, REFUSAL, TRUNCATED, UNREADABLE, WRONG_LANGUAGE
 from humanscope.metrics.parsing.choice import parse_choice
 from humanscope.metrics.treatment.measures import RATES
-from humanscope.metrics.wording.phrases import tokens_of
+from humanscope.metrics.wording.phrases import saying
 from humanscope.runs.scoring import ScoredRun
 from humanscope.schema.item import OPTION_LABELS
 from humanscope.schema.meaning import Meaning
@@ -70,8 +70,7 @@ def _unreadable(case: ItemResult) -> str:
         return "The reply is empty."
     if not item.options:
         return "No box could be read in it." if item.boxes else "No answer could be read in it."
-    words = f" {' '.join(tokens_of(response))} "
-    named = [option for option in item.options if f" {' '.join(tokens_of(option))} " in words]
+    named = [option for option in item.options if any(saying(option, [response]))]
     # Against options whose texts it cannot hold, only the reply's letter counts.
     letter = parse_choice(response, [f"unnamed{label * 3}" for label in OPTION_LABELS[: len(item.options)]])
     if letter is not None and (others := [f'"{option}"' for option in named if option != item.options[letter]]):
