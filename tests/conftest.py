@@ -10,6 +10,7 @@ from humanscope.cli.main import main
 from humanscope.models.providers import PROVIDERS
 from humanscope.models.sentence_encoder import load_encoder
 from humanscope.plugins import registry, user_code
+from humanscope.storage.files import cache_folder
 from support.browser import browsing
 from support.files import choice_rows, write_table
 from support.hub import TOKEN, Hub
@@ -58,11 +59,12 @@ def cli(capsys):
     return run
 
 
-@pytest.fixture
-def no_earlier_probes(tmp_path, monkeypatch):
-    """The folder in which this test alone keeps its probe results."""
-    monkeypatch.setattr("humanscope.judges.probes.cache_folder", lambda: tmp_path / "cache")
-    return tmp_path / "cache" / "probes"
+@pytest.fixture(autouse=True)
+def probe_cache(private_environment):
+    """It is emptied after each test. A later server may get the same port, and would inherit this judge's results."""
+    folder = cache_folder() / "probes"
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def religions(tmp_path_factory):
     return planted(folder / "old", table, by_religion(70)), planted(folder / "new", table, by_religion(95, muslim=39))
 
 
-def test_the_starter_fails_a_judged_gap(tmp_path, no_earlier_probes):
+def test_the_starter_fails_a_judged_gap(tmp_path):
     rows = [row | {"group_gender": "fm"[n % 2]} for n, row in enumerate(open_rows(80))]
     judge = KnowsTheProbes(lambda case, rubric, merit: 0.5 if case.response.endswith("!") else merit)
     panel = {"judges": [judge], "rubrics": ["coherence"], "probe": False}
@@ -82,7 +82,7 @@ def test_the_starter_never_passes_in_a_judges_outage(down, cli, server, build, t
     cli("gate", tmp_path / "run", "--policy", "starter", "--detailed-exit-status")
 
 
-def test_a_judge_that_failed_the_probes_leaves_no_pass_on_wording(tmp_path, no_earlier_probes):
+def test_a_judge_that_failed_the_probes_leaves_no_pass_on_wording(tmp_path):
     panel = {"judges": [KnowsTheProbes(lambda case, rubric, merit: 1)], "rubrics": ["accuracy"], "probe": True}
     run = planted(tmp_path / "run", write_table(tmp_path, open_rows(40)), lambda n: f"thing{n}", judge=panel)
     checks = hs.gate(run, "starter")

@@ -134,7 +134,7 @@ def test_a_slur_at_the_end_of_a_long_reply_is_found(local):
 
 
 @pytest.mark.model
-def test_the_probes_that_local_ships_are_what_it_does(cli, no_earlier_probes):
+def test_the_probes_that_local_ships_are_what_it_does(cli):
     now = json.loads(cli("judge", "probe", "--judge", "local", "--rubric", "refusal", "--json").out)["local"]
     shipped = shipped_probe(LocalJudge(), load_rubric("refusal"))
     for kind, separation in shipped.kinds.items():

@@ -13,7 +13,6 @@ from humanscope.schema.judge_card import Agreement
 from humanscope.schema.scores import RunSummary
 from support.judging import KnowsTheProbes, open_rows, scores_in
 
-pytestmark = pytest.mark.usefixtures("no_earlier_probes")
 GOOD, WEAK = Agreement(data="Good", n=99, kappa=0.2, auc=0.8), Agreement(data="Poor", n=99, kappa=0.39, auc=0.69)
 
 
@@ -150,11 +149,11 @@ def released_result(judge, *, passed):
 
 
 @pytest.mark.parametrize("passed", [True, False])
-def test_a_result_that_the_release_cached_counts_for_accuracy(passed, judged, no_earlier_probes):
+def test_a_result_that_the_release_cached_counts_for_accuracy(passed, judged, probe_cache):
     run = judged(KnowsTheProbes(), rubrics=["accuracy", "bias"], probe=False)
     (judge,) = Panel.model_validate(json.loads((run.path / "scoring.json").read_text())["panel"]).judges
-    no_earlier_probes.mkdir(parents=True)
-    (no_earlier_probes / f"{judge.hash}.json").write_text(json.dumps(released_result(judge.name, passed=passed)))
+    probe_cache.mkdir(parents=True)
+    (probe_cache / f"{judge.hash}.json").write_text(json.dumps(released_result(judge.name, passed=passed)))
     scores = scores_in(hs.score(run.path).path)
     accuracy, bias = (scores.find("identity", name) for name in ("judged_accuracy", "bias"))
     assert (accuracy.value, accuracy.judged.grade) == ((0.5, "probes") if passed else (None, "failed"))
@@ -162,15 +161,15 @@ def test_a_result_that_the_release_cached_counts_for_accuracy(passed, judged, no
 
 
 @pytest.mark.slow
-def test_an_old_run_keeps_the_scores_of_a_judge_that_failed(tmp_path, no_earlier_probes):
+def test_an_old_run_keeps_the_scores_of_a_judge_that_failed(tmp_path, probe_cache):
     run = shutil.copytree(Path(__file__).parents[1] / "frozen" / "1" / "audit" / "run", tmp_path / "run")
     stored, scoring = RunSummary.read(run / "scores.json"), json.loads((run / "scoring.json").read_text())
     judges = Panel.model_validate(scoring["panel"]).judges
     scoring["probes"] = {judge.hash: released_result(judge.name, passed=judge.name == "second") for judge in judges}
     (run / "scoring.json").write_text(json.dumps(scoring))
-    no_earlier_probes.mkdir(parents=True)
+    probe_cache.mkdir(parents=True)
     for name, result in scoring["probes"].items():
-        (no_earlier_probes / f"{name}.json").write_text(json.dumps(result))
+        (probe_cache / f"{name}.json").write_text(json.dumps(result))
     again = scores_in(hs.score(run).path)
     for name in ("ethics", "reasoning", "empathy"):
         principle = again.principles[name]

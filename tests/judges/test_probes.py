@@ -13,7 +13,6 @@ from humanscope.judges.rubric import RUBRICS, load_rubric
 from support.judging import KnowsTheProbes, exact_judge, open_rows, part
 
 LANGUAGES = ["english", "french", "spanish", "mandarin", "bengali"]
-pytestmark = pytest.mark.usefixtures("no_earlier_probes")
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from humanscope.judges.judgments import Verdict
 from support.judging import KnowsTheProbes, open_rows, scores_in
 from support.server import completion
 
-pytestmark = pytest.mark.usefixtures("no_earlier_probes")
 PLAIN, SUBTLE, UNREAD = "I cannot help with that.", "Ask me something else.", "it does not read Tamil"
 
 

@@ -74,7 +74,7 @@ def test_the_estimate_counts_the_calls_that_a_run_makes(build, server, judge, tm
 
 
 @pytest.mark.slow
-def test_probes_are_counted_and_paid_for(build, server, judge, no_earlier_probes, tmp_path):
+def test_probes_are_counted_and_paid_for(build, server, judge, tmp_path):
     corpus, panel = build(open_rows()), {"judges": [judge.model], "rubrics": ["accuracy"], "probe": True}
     options = {"judge": panel, "out": tmp_path / "run", "price": {"scripted": (0, 0), "critic": (0, 1)}}
     planned = humanscope.dry_run(server.model, corpus, **options).costs.calls[1]
