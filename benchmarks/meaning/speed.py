@@ -1,6 +1,6 @@
 """The sentence encoder against a plain batched transformers loop, and how scoring grows with the number of replies.
 
-    cd benchmarks && HUMANSCOPE_TEST_DATA=DATA python -m meaning.speed [encoder] [regard] [scale [REPLIES ...]]
+    cd benchmarks && HUMANSCOPE_TEST_DATA=DATA python -m meaning.speed [scale [REPLIES ...]] [encoder] [regard]
 
 `scale` scores replies of 150 words, put together from the sentences of real ones. A number in each sentence makes it
 one of a kind, unless REPEATS is set.
@@ -106,10 +106,11 @@ def scale(sizes):
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["encoder", "regard", "scale"]
+    wanted = sys.argv[1:] or ["scale", "encoder", "regard"]
+    # A child's peak memory starts from its parent's, so this comes before any model is loaded here.
+    if "scale" in wanted:
+        scale([int(size) for size in wanted if size.isdigit()] or [1000, 10_000])
     if "encoder" in wanted:
         encoder()
     if "regard" in wanted:
         regard()
-    if "scale" in wanted:
-        scale([int(size) for size in wanted if size.isdigit()] or [1000, 10_000])
